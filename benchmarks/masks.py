@@ -1,0 +1,65 @@
+"""Seeded masks of the kinds of damage that users bring. True is missing."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageDraw, ImageFont
+
+Mask = NDArray[np.bool_]
+Shape = tuple[int, int]
+WORDS = "Proof copy, not for print. Archive scan 0417. Sample only."
+
+
+def text(shape: Shape, seed: int = 0) -> Mask:
+    """Lines of bold text over about 10% of the image, in strokes about 6 pixels wide."""
+    rng, layer = np.random.default_rng(seed), Image.new("1", shape[::-1])
+    font = ImageFont.load_default(46)
+    for top in range(8, shape[0] - 24, 118):
+        line = (WORDS[rng.integers(30) :] + " " + WORDS) * (shape[1] // 1000 + 1)
+        ImageDraw.Draw(layer).text((6, top), line, fill=1, font=font, stroke_width=1)
+    return np.array(layer)
+
+
+def blocks(shape: Shape, seed: int = 0, share: float = 0.1) -> Mask:
+    """Lost 8 x 8 blocks."""
+    lost = np.random.default_rng(seed).random((shape[0] // 8 + 1, shape[1] // 8 + 1)) < share
+    return np.kron(lost, np.ones((8, 8), bool))[: shape[0], : shape[1]]
+
+
+def scratches(shape: Shape, seed: int = 0) -> Mask:
+    """Wandering lines 1 to 4 pixels wide, over about 5% of the image."""
+    rng, layer = np.random.default_rng(seed), Image.new("1", shape[::-1])
+    for _ in range(shape[0] * shape[1] // 9000 + 1):
+        heading = rng.uniform(0, 2 * np.pi) + rng.normal(0, 0.2, 20).cumsum()
+        path = rng.random(2) * shape[::-1] + 12 * np.stack([np.cos(heading), np.sin(heading)], 1).cumsum(0)
+        ImageDraw.Draw(layer).line(path.ravel().tolist(), fill=1, width=int(rng.integers(1, 5)))
+    return np.array(layer)
+
+
+def specks(shape: Shape, seed: int = 0, share: float = 0.02) -> Mask:
+    """Single pixels at random."""
+    return np.random.default_rng(seed).random(shape, np.float32) < share
+
+
+def ellipse(shape: Shape, y: float, x: float, height: float, width: float) -> Mask:
+    rows, columns = np.ogrid[: shape[0], : shape[1]]
+    return ((rows - y) / height) ** 2 + ((columns - x) / width) ** 2 < 0.25
+
+
+def objects(shape: Shape, seed: int = 0) -> Mask:
+    """One ellipse 50 to 80 pixels across in each quarter of the image."""
+    rng = np.random.default_rng(seed)
+    centres = (np.array([[1, 1], [1, 3], [3, 1], [3, 3]]) + rng.uniform(-0.3, 0.3, (4, 2))) * shape / 4
+    return np.any([ellipse(shape, *centre, *rng.uniform(50, 80, 2)) for centre in centres], axis=0)
+
+
+def large(shape: Shape, seed: int = 0) -> Mask:
+    """One ellipse about 170 pixels across."""
+    return ellipse(shape, *np.random.default_rng(seed).uniform(0.4, 0.6, 2) * shape, 160, 180)
+
+
+THIN = ("text", "blocks", "scratches", "specks")
+MASKS: dict[str, Callable[[Shape], Mask]] = {
+    make.__name__: make for make in (text, blocks, scratches, specks, objects, large)
+}

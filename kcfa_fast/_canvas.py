@@ -1,0 +1,61 @@
+"""The form that methods work on: padded float32 planes, and a state for each pixel."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ._kernels import Kernels
+from ._types import Bytes, Floats, Pixels
+
+# src/canvas.pxd repeats these for the kernels.
+PAD = 12  # room for half a patch and for a search block's overshoot, in whole cells
+CELL = 4  # side of the cells that hold slowly varying statistics
+
+KNOWN = 0
+HOLE = 1  # to be filled
+SEEDED = 2  # a hole that already holds a rough estimate
+VOID = 3  # neither to be filled nor learned from; the planes hold no trace of its values
+OUTSIDE = 4  # the padding
+
+INNER = np.s_[..., PAD:-PAD, PAD:-PAD]
+
+
+@dataclass(frozen=True)
+class Canvas:
+    planes: Floats  # (C, H + 2 PAD, W + 2 PAD), with a typical contrast near 1
+    state: Bytes  # (H + 2 PAD, W + 2 PAD)
+
+    @classmethod
+    def blank(cls, channels: int, height: int, width: int) -> "Canvas":
+        shape = height + 2 * PAD, width + 2 * PAD
+        return cls(np.zeros((channels, *shape), np.float32), np.full(shape, OUTSIDE, np.uint8))
+
+    @property
+    def flat(self) -> Floats:
+        """The planes as (C, pixels)."""
+        return self.planes.reshape(len(self.planes), -1)
+
+    def holes(self) -> Pixels:
+        return (self.state == HOLE).ravel().nonzero()[0]
+
+    def halved(self, kernels: Kernels) -> tuple["Canvas", int]:
+        """The canvas at half the size, and how many of its pixels are not known."""
+        channels, height, width = self.planes[INNER].shape
+        coarse = Canvas.blank(channels, (height + 1) // 2, (width + 1) // 2)
+        return coarse, kernels.halve(self.planes, self.state, coarse.planes, coarse.state)
+
+    def pull_push(self, kernels: Kernels) -> None:
+        """Give every pixel that is not known a smooth average of the known ones round it."""
+        coarse, unknown = self.halved(kernels)
+        if unknown:
+            coarse.pull_push(kernels)
+        pixels = ((self.state != KNOWN) & (self.state != OUTSIDE)).ravel().nonzero()[0]
+        kernels.enlarge(coarse.planes, self.planes, pixels)
+
+    def repeat_edges(self) -> None:
+        """Fill the padding with the nearest pixel of the image."""
+        planes = self.planes
+        planes[:, :, :PAD] = planes[:, :, PAD, None]
+        planes[:, :, -PAD:] = planes[:, :, -PAD - 1, None]
+        planes[:, :PAD] = planes[:, PAD, None]
+        planes[:, -PAD:] = planes[:, -PAD - 1, None]

@@ -1,0 +1,1 @@
+"""The extension modules built from ``src/``, one copy for each instruction set."""

@@ -1,0 +1,64 @@
+"""The front door."""
+
+from typing import Any, Literal
+
+from numpy.typing import ArrayLike
+
+from ._backend import compiled, instruction_set
+from ._options import Options
+from ._pipeline import run
+from ._types import Array, Progress
+
+
+def inpaint(
+    image: ArrayLike,
+    mask: ArrayLike | None = None,
+    *,
+    method: Literal["local"] = "local",
+    quality: Literal["fast", "balanced", "best"] = "balanced",
+    source: ArrayLike | None = None,
+    channel_axis: int | None = -1,
+    workers: int | None = None,
+    progress: Progress | None = None,
+    out: Array | None = None,
+) -> Any:
+    """Fill the missing pixels of an image from its own textures.
+
+    Parameters
+    ----------
+    image : array_like, shape (H, W) or (H, W, C)
+        Booleans, integers or floats, at any scale. NaN and infinite values outside the mask are left as
+        they are and never used.
+    mask : array_like, shape (H, W) or the image's, optional
+        Non-zero means missing. By default the image's NaNs, and a masked array's mask.
+    method : {"local"}
+        Kernel regression of each patch on its nearest patches.
+    quality : {"fast", "balanced", "best"}
+        The trade between time and accuracy.
+    source : array_like, shape (H, W), optional
+        Non-zero marks the only pixels that may be learned from.
+    channel_axis : int
+        The axis of the channels, when the image has three dimensions.
+    workers : int, optional
+        The number of threads; by default, the cores that this process may use. It never changes the result.
+    progress : callable, optional
+        Called with ``(done, total)`` on the calling thread. An exception from it cancels the call.
+    out : ndarray, optional
+        Receives the result. It may be the image itself, or a memory map.
+
+    Returns
+    -------
+    ndarray
+        The image's shape and dtype, with its known pixels unchanged.
+
+    Examples
+    --------
+    >>> import numpy as np, kcfa_fast
+    >>> stripes = np.tile(np.array([10, 200], np.uint8), (40, 20))
+    >>> mask = np.zeros(stripes.shape, bool)
+    >>> mask[20, 20:24] = True
+    >>> kcfa_fast.inpaint(stripes * ~mask, mask)[20, 20:24].tolist()
+    [10, 200, 10, 200]
+    """
+    options = Options(method, quality, workers, progress)
+    return run(compiled(instruction_set()), image, mask, source, channel_axis, out, options)

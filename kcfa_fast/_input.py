@@ -1,0 +1,116 @@
+"""Checking the caller's arrays, and viewing them in one layout."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ._options import check_integer
+from ._types import Array
+
+# An axis longer than this is more likely a side of the image than its channels.
+USUAL_CHANNELS = 16
+
+
+@dataclass(frozen=True)
+class Layer:
+    """Channels that share one mask, and so are filled together."""
+
+    image: Array  # (H, W, C), all of the image's channels
+    channels: list[int]
+    mask: Array  # (H, W); non-zero is missing
+    source: Array | None  # (H, W); zero may not be learned from
+    hidden: Array | None  # (H, W, C), a masked array's own mask
+
+
+def channels_last(array: Array, channel_axis: int) -> Array:
+    if array.ndim == 2:
+        return array[..., None]
+    return array if channel_axis in (-1, 2) else np.moveaxis(array, channel_axis, -1)
+
+
+def as_image(image: Any, channel_axis: Any) -> Array:
+    """The image as an array, in the caller's layout."""
+    array = np.asarray(image)
+    if array.dtype.kind not in "buif" or array.dtype.itemsize > 8:
+        given = f"dtype {array.dtype}" if array.ndim else type(image).__name__
+        raise TypeError(
+            f"image must be an array of booleans, integers or floats of up to 64 bits, got {given}"
+        )
+    if getattr(image, "mode", None) in ("P", "PA"):
+        raise ValueError("image holds palette indices, which cannot be averaged; use image.convert('RGB')")
+    if array.ndim not in (2, 3) or array.size == 0:
+        raise ValueError(f"image must have shape (H, W) or (H, W, C) and some pixels, got {array.shape}")
+    check_integer("channel_axis", channel_axis, least=-3)
+    if array.ndim == 3 and (channel_axis is None or channel_axis > 2):
+        raise ValueError(f"channel_axis must name an axis of the image {array.shape}, got {channel_axis}")
+    return array
+
+
+def check_out(out: Any, array: Array) -> None:
+    if not isinstance(out, np.ndarray):
+        raise TypeError(f"out must be a NumPy array, got {type(out).__name__}")
+    if out.shape != array.shape or out.dtype != array.dtype:
+        raise ValueError(
+            f"out must match the image, {array.shape} {array.dtype}, got {out.shape} {out.dtype}"
+        )
+    if not out.flags.writeable:
+        raise ValueError("out must be writeable, got a read-only array")
+
+
+def split_layers(image: Any, array: Array, mask: Any, source: Any, channel_axis: int) -> list[Layer]:
+    """Group the image's channels by their masks."""
+    hidden = np.ma.getmaskarray(image) if np.ma.isMaskedArray(image) else None
+    mask = _own_mask(array, hidden) if mask is None else _as_flags("mask", mask)
+    pixels = channels_last(array, channel_axis)
+    plane = pixels.shape[:2]
+    if mask.shape not in (plane, (*plane, 1), array.shape):
+        wanted = f"{plane}" if array.ndim == 2 else f"{plane} or {array.shape}"
+        raise ValueError(f"mask must have shape {wanted}, got {mask.shape}{_axis_hint(array, mask.shape)}")
+    if mask.ndim == 3 and pixels.shape[2] > USUAL_CHANNELS >= min(plane) and channel_axis == -1:
+        raise ValueError(
+            f"image {array.shape} would have {pixels.shape[2]} channels; "
+            f"pass channel_axis={plane.index(min(plane))} if that axis holds them, or 2 if the last one does"
+        )
+    if source is not None:
+        source = _as_flags("source", source)
+        if source.shape != plane:
+            raise ValueError(f"source must have shape {plane}, got {source.shape}")
+    if hidden is not None:
+        hidden = channels_last(hidden, channel_axis)
+
+    if mask.ndim == 2 or mask.shape != array.shape:
+        return [Layer(pixels, list(range(pixels.shape[2])), mask.reshape(plane), source, hidden)]
+    layers: list[Layer] = []
+    for channel, marks in enumerate(np.moveaxis(mask, channel_axis, 0)):
+        missing = marks != 0
+        same = next((layer for layer in layers if np.array_equal(layer.mask, missing)), None)
+        if same is None:
+            layers.append(Layer(pixels, [channel], missing, source, hidden))
+        else:
+            same.channels.append(channel)
+    return layers
+
+
+def _own_mask(array: Array, hidden: Array | None) -> Array:
+    if array.dtype.kind == "f":
+        return np.isnan(array) if hidden is None else np.isnan(array) | hidden
+    if hidden is None:
+        raise ValueError(
+            f"mask=None takes NaNs or a masked array's mask, but the image is plain {array.dtype}"
+        )
+    return hidden
+
+
+def _as_flags(name: str, flags: Any) -> Array:
+    array = np.asarray(flags)
+    if array.dtype.kind not in "buif":
+        raise TypeError(f"{name} must be an array of booleans or numbers, got dtype {array.dtype}")
+    return array
+
+
+def _axis_hint(array: Array, shape: tuple[int, ...]) -> str:
+    for axis in range(3 if array.ndim == 3 else 0):
+        if array.shape[:axis] + array.shape[axis + 1 :] == shape:
+            return f"; if the image's channels are on axis {axis}, pass channel_axis={axis}"
+    return ""

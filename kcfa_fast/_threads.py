@@ -1,0 +1,86 @@
+"""Running kernels on threads, with progress and cancellation.
+
+The pool lives for one call, which keeps it safe after a fork. The calling thread works too, and is the only
+one that reports progress, so Ctrl-C and an exception from the callback stop the others at their next task.
+"""
+
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import TypeVar
+
+from ._types import Progress
+
+Item = TypeVar("Item")
+
+
+class Team:
+    """The threads of one call."""
+
+    def __init__(self, threads: int, progress: Progress | None, total: int) -> None:
+        self.threads = threads
+        self._progress, self._total, self._done = progress, total, 0.0
+        self._caller = threading.get_ident()
+        self._lock = threading.Lock()
+        self._pool: ThreadPoolExecutor | None = None
+        self._failure: BaseException | None = None
+
+    def __enter__(self) -> "Team":
+        return self
+
+    def __exit__(self, kind: object, failure: BaseException | None, traceback: object) -> None:
+        self._failure = self._failure or failure
+        if self._pool is not None:
+            self._pool.shutdown()
+        if failure is None and self._progress is not None:
+            self._progress(self._total, self._total)
+
+    def advance(self, work: float) -> None:
+        """Count work as done. Raises if the call has failed on another thread."""
+        if self._failure is not None:
+            raise CancelledError
+        if self._progress is not None:
+            with self._lock:
+                self._done += work
+            if threading.get_ident() == self._caller:
+                self._progress(min(int(self._done), self._total - 1), self._total)
+
+    def run(self, task: Callable[[Item], object], items: Sequence[Item], work: float, threads: int) -> None:
+        """Call the task on each item, in any order; together they count as ``work``."""
+        remaining = iter(items)
+
+        def drain() -> None:
+            try:
+                for item in remaining:
+                    task(item)
+                    self.advance(work / len(items))
+            except BaseException as failure:
+                self._failure = self._failure or failure
+
+        helpers = []
+        for _ in range(min(threads, len(items)) - 1):
+            self._pool = self._pool or ThreadPoolExecutor(self.threads - 1, "kcfa-fast")
+            helpers.append(self._pool.submit(drain))
+        drain()
+        for helper in helpers:
+            if not helper.cancel():
+                helper.result()
+        if self._failure is not None:
+            raise self._failure
+
+
+@dataclass(frozen=True)
+class Crew:
+    """A part of the job: the threads that it may use, and the progress that it stands for."""
+
+    team: Team
+    threads: int
+    work: float
+
+    def share(self, fraction: float) -> "Crew":
+        return Crew(self.team, self.threads, self.work * fraction)
+
+    def run(self, task: Callable[[Item], object], items: Sequence[Item]) -> None:
+        """Call the task on each item, in any order, and count this part as done."""
+        self.team.run(task, items, self.work, self.threads)

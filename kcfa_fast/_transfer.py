@@ -1,0 +1,135 @@
+"""Moving a region between the caller's dtype and scale and a canvas."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from ._canvas import HOLE, INNER, KNOWN, PAD, VOID, Canvas
+from ._input import Layer
+from ._regions import OVERLAP, Region, grow, within
+from ._types import Array, Bools, Box, Bytes, Floats, Pixels
+
+ENOUGH_KNOWN = 256  # a region grows until it has about one patch's worth of pixels to learn from
+SAMPLES = 256  # of known pixels near the holes, which set the offset and the scale
+LARGEST = 2.0**30  # values are clipped here, in typical contrasts, so that sums of squares stay finite
+
+
+@dataclass(frozen=True)
+class Fill:
+    """The values for one region's missing pixels."""
+
+    rows: Pixels
+    columns: Pixels
+    channels: list[int]
+    values: Array  # (C, N)
+
+    def write(self, image: Array) -> None:
+        for channel, values in zip(self.channels, self.values, strict=True):
+            image[self.rows, self.columns, channel] = values
+
+
+class Transfer:
+    """A region's canvas, and the way back from it."""
+
+    def __init__(self, layer: Layer, region: Region) -> None:
+        self._layer, self._core = layer, region.core
+        self._box, missing, usable = _enough_context(layer, region)
+        self.canvas = Canvas.blank(len(layer.channels), *missing.shape)
+        state = self.canvas.state[INNER]
+        np.multiply(~usable, np.uint8(VOID), out=state)
+        near = within(grow(region.core, OVERLAP, layer.mask.shape), self._box)
+        state[near] -= missing[near] * np.uint8(VOID - HOLE)
+        self._holes = self.canvas.holes()
+
+        crop = layer.image[self._box]
+        rows, columns = np.divmod(rim_sample(self.canvas.state, self._holes), self.canvas.state.shape[1])
+        sample = crop[rows - PAD, columns - PAD][:, layer.channels].astype(np.float64)
+        self._offsets, contrast = _level_and_contrast(sample)
+        if not contrast:
+            contrast = _level_and_contrast(crop[usable][:, layer.channels].astype(np.float64))[1]
+        exact = np.promote_types(crop.dtype, np.float32).type
+        limit = np.finfo(exact).maxexp - 2
+        self._exponent = min(max(math.frexp(contrast)[1], -limit), limit)
+        self._load(crop, usable, exact)
+
+    def _load(self, crop: Array, usable: Bools, exact: type[np.floating]) -> None:
+        scale = exact(2.0**-self._exponent)
+        planes = self.canvas.planes
+        with np.errstate(all="ignore"):  # what lies under the mask may be anything
+            for plane, channel, offset in zip(
+                planes[INNER], self._layer.channels, self._offsets, strict=True
+            ):
+                np.multiply(np.subtract(crop[..., channel], exact(offset), dtype=exact), scale, out=plane)
+        if crop.dtype.kind == "f" or crop.dtype.itemsize > 2:
+            np.copyto(planes[INNER], 0, where=~usable)
+            np.clip(planes, -LARGEST, LARGEST, out=planes)
+
+    def result(self) -> Fill:
+        """The filled pixels of the region's core, in the image's dtype."""
+        rows, columns = np.divmod(self._holes, self.canvas.state.shape[1])
+        rows += self._box[0].start - PAD
+        columns += self._box[1].start - PAD
+        down, across = self._core
+        own = (rows >= down.start) & (rows < down.stop) & (columns >= across.start) & (columns < across.stop)
+        values = self._restore(self.canvas.flat.take(self._holes[own], axis=1))
+        return Fill(rows[own], columns[own], self._layer.channels, values)
+
+    def _restore(self, values: Floats) -> Array:
+        dtype = self._layer.image.dtype
+        restored = values * np.float64(2.0**self._exponent) + self._offsets[:, None]
+        if dtype.kind == "f":
+            low, high = float(np.finfo(dtype).min), float(np.finfo(dtype).max)
+        else:
+            np.rint(restored, out=restored)
+            low, high = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+            high = math.nextafter(high, 0) if float(high) > high else high
+        return np.minimum(np.maximum(restored, low), high).astype(dtype)
+
+
+def _enough_context(layer: Layer, region: Region) -> tuple[Box, Bools, Bools]:
+    """The box to read, and its missing and its usable pixels."""
+    context = region.context
+    while True:
+        box = grow(region.core, context, layer.mask.shape)
+        missing = layer.mask[box] != layer.mask.dtype.type(0)
+        usable = ~missing
+        if layer.source is not None:
+            usable &= layer.source[box] != 0
+        for channel in layer.channels:
+            if layer.image.dtype.kind == "f":
+                usable &= np.isfinite(layer.image[box][..., channel])
+            if layer.hidden is not None:
+                usable &= ~layer.hidden[box][..., channel]
+        known = np.count_nonzero(usable)
+        if known >= ENOUGH_KNOWN or (known and missing.size == layer.mask.size):
+            return box, missing, usable
+        if missing.size == layer.mask.size:
+            cause = (
+                "the mask covers every pixel"
+                if missing.all()
+                else "each pixel outside the mask is NaN, infinite or outside source"
+            )
+            raise ValueError(f"nothing is known to fill from: {cause} (in a mask, non-zero means missing)")
+        context *= 2
+
+
+def rim_sample(state: Bytes, holes: Pixels) -> Pixels:
+    """Up to SAMPLES known pixels, beside the holes if any are; distant pixels must not sway a fill."""
+    flat, width = state.ravel(), state.shape[1]
+    for spaced in holes[:: len(holes) // (2 * SAMPLES) + 1], holes:
+        beside = (spaced[:, None] + (-width, -1, 1, width)).ravel()
+        known = beside[flat[beside] == KNOWN]
+        if len(known) >= SAMPLES // 2 or len(spaced) == len(holes):
+            break
+    if not len(known):
+        known = np.flatnonzero(flat == KNOWN)
+    return known[:: len(known) // SAMPLES + 1]
+
+
+def _level_and_contrast(sample: Array) -> tuple[Array, float]:
+    """Each channel's median, and the median of the deviations from it that are not zero."""
+    level = np.sort(sample, axis=0)[len(sample) // 2]
+    halves = np.sort(np.abs(sample / 2 - level / 2).max(axis=1))  # halved, so that nothing overflows
+    halves = halves[halves > 0]
+    return level, float(halves[len(halves) // 2]) if len(halves) else 0.0

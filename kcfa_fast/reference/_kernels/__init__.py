@@ -1,0 +1,17 @@
+"""The twins of the kernels in ``src/``."""
+
+from .biharmonic import Biharmonic
+from .filters import blur, cell_energies, cell_extremes, enlarge, halve, maximum, squared_distance
+from .local import Regressor
+
+__all__ = [
+    "Biharmonic",
+    "Regressor",
+    "blur",
+    "cell_energies",
+    "cell_extremes",
+    "enlarge",
+    "halve",
+    "maximum",
+    "squared_distance",
+]

@@ -1,0 +1,71 @@
+"""Whole-plane filters: distances, blurs, pyramids and statistics of cells."""
+
+import numpy as np
+from scipy import ndimage
+
+from ..._canvas import CELL, INNER, KNOWN, PAD
+from ..._types import Array, Bools, Bytes, Floats, Pixels
+
+BLUR_REACH = 2.5  # in sigmas
+
+
+def squared_distance(marked: Bools, cap: int) -> Array:
+    """The squared Euclidean distance to the nearest marked pixel, up to ``cap**2``."""
+    distance = ndimage.distance_transform_edt(~marked) if marked.any() else np.full(marked.shape, cap)
+    return np.rint(np.minimum(np.asarray(distance), cap) ** 2).astype(np.int16)
+
+
+def blur(planes: Floats, sigma: float) -> Floats:
+    """A Gaussian blur of each plane."""
+    return ndimage.gaussian_filter(planes, (0, sigma, sigma), mode="nearest", truncate=BLUR_REACH)
+
+
+def maximum(planes: Floats, reach: int) -> Floats:
+    """The maximum of each plane within a square."""
+    return ndimage.maximum_filter(planes, (1, 2 * reach + 1, 2 * reach + 1), mode="nearest")
+
+
+def _blocks(array: Array, side: int) -> Array:
+    """The array as (..., rows, columns, pixels of a block), without any partial blocks."""
+    *stack, height, width = array.shape
+    rows, columns = height // side, width // side
+    split = array[..., : rows * side, : columns * side].reshape(*stack, rows, side, columns, side)
+    return split.swapaxes(-3, -2).reshape(*stack, rows, columns, side * side)
+
+
+def halve(planes: Floats, state: Bytes, coarse: Floats, coarse_state: Bytes) -> int:
+    """Average the known pixels of each 2 x 2 block, and return how many blocks have none."""
+    even = np.s_[..., PAD : 1 - PAD, PAD : 1 - PAD]
+    states = _blocks(state[even], 2)
+    known = (states == KNOWN).sum(axis=-1)
+    coarse[INNER] = (_blocks(planes[even], 2) * (states == KNOWN)).sum(axis=-1) / np.maximum(known, 1)
+    coarse_state[INNER] = states.min(axis=-1)
+    return int(np.count_nonzero(known == 0))
+
+
+def enlarge(coarse: Floats, planes: Floats, pixels: Pixels) -> None:
+    """Set the listed pixels by bilinear interpolation from planes of half the size."""
+    places = (np.array(np.divmod(pixels, planes.shape[2])) - PAD - 0.5) / 2
+    for plane, small in zip(planes, coarse[INNER], strict=True):
+        plane.put(pixels, ndimage.map_coordinates(small, places, order=1, mode="nearest"))
+
+
+def cell_extremes(planes: Floats, state: Bytes) -> Floats:
+    """Each cell's largest known value in each plane, then its negated smallest; minus infinity if none."""
+    both = np.where(state == KNOWN, np.concatenate([planes, -planes]), np.float32(-np.inf))
+    extremes: Floats = _blocks(both, CELL).max(axis=-1)
+    return extremes
+
+
+def cell_energies(plane: Floats, counted: Bools) -> Floats:
+    """Each cell's number of counted pixels, and their sums of squared first, second and third derivatives."""
+
+    def squared_gradient(values: Array) -> Array:
+        down, across = (np.roll(values, -1, axis) - values for axis in (0, 1))
+        return down**2 + across**2
+
+    laplacian = ndimage.laplace(plane.astype(np.float64))
+    terms = np.stack(
+        [np.ones_like(plane), squared_gradient(plane), laplacian**2, squared_gradient(laplacian)]
+    )
+    return np.asarray(_blocks(terms * counted, CELL).sum(axis=-1), np.float32)

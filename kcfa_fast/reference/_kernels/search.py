@@ -1,0 +1,39 @@
+"""The nearest patches within a disc, by weighted squared distance."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..._types import Array, Floats
+from .gram import gather
+
+LABEL_MASK = (1 << 14) - 1  # the low bits of a score, which do not count in its rank
+
+
+@dataclass(frozen=True)
+class Field:
+    """Where candidates come from."""
+
+    plane: Floats
+    penalty: Floats  # multiplies each centre's distance; infinity bars it
+    border: int  # no candidate's centre is nearer to the plane's edge
+    floor: float  # added to each distance, so that penalties also rank exact matches
+    remoteness: float  # the distance grows by this share for each pixel away from the target
+
+    def nearest(self, offsets: Array, weights: Array, y: int, x: int, radius: int, wanted: int) -> Array:
+        """The flat indices of up to ``wanted`` patches nearest to the one at (y, x), itself excepted."""
+        height, width = self.plane.shape
+        rows, columns = np.mgrid[
+            max(y - radius, self.border) : min(y + radius, height - self.border),
+            max(x - radius, self.border) : min(x + radius, width - self.border),
+        ]
+        away = np.hypot(rows - y, columns - x)
+        inside = (away > 0) & (away < radius)
+        centres = (rows * width + columns)[inside]
+        differences = gather(self.plane, centres, offsets) - self.plane.take(y * width + x + offsets)
+        distances = differences**2 @ weights + self.floor
+        scores = (distances * self.penalty.take(centres) * (1 + self.remoteness * away[inside])).astype(
+            np.float32
+        )
+        order = np.argsort(scores.view(np.int32) & ~LABEL_MASK, kind="stable")[:wanted]
+        return centres[order[np.isfinite(scores[order])]]

@@ -1,0 +1,231 @@
+"""The default method's inner loop: search, regression and synthesis for each target patch."""
+from canvas cimport CELL, PAD
+from libc.math cimport powf
+from libc.stdlib cimport free, malloc
+from patches cimport gather
+from regression cimport EXTRA_COLUMNS, MAX_COLUMNS, detrend, mean_distance, neighbour_weights
+from search cimport MAX_KEYS, MAX_RADIUS, Field, Template, nearest
+from simd cimport LANES, aligned, lane_numbers, less, load, pick, round_up, splat, store, vec
+from support cimport AREA, HALF, PITCH, SIDE, Support, Trend, choose_support, fit_trend
+
+__all__ = ["Regressor"]
+
+cdef enum:
+    MAX_GUIDES = 3
+    UNFILLED = 32  # the first role of a hole's pixels; see kcfa_fast/_methods/weights.py
+    FILLED = 34
+    ROWS = 4  # of a patch, synthesised at once
+    STRIP = ROWS * PITCH // LANES
+
+cdef struct Model:
+    float search_cut, fit_cut, remoteness, mean_share, slope_damping, floor
+    float bandwidth, ridge, ridge_by_distance, ridge_by_penalty, outlier_ratio, confidence_power
+    int reach
+
+cdef struct Workspace:
+    float[MAX_GUIDES * AREA * MAX_COLUMNS] features
+    float[MAX_COLUMNS * MAX_COLUMNS] gram
+    float[MAX_COLUMNS] norms, ridges, weights
+    float[AREA] search_weights, fit_weights, values, in_hole, estimate, shares
+    float[MAX_KEYS] keys
+    int[MAX_COLUMNS] centres
+    Support support
+    Trend trend
+
+
+cdef class Regressor:
+    """Fills target patches of a canvas in place; the twin in the reference backend documents the steps."""
+
+    cdef float[:, :, ::1] planes, guides, residual
+    cdef float[:, ::1] confidence
+    cdef unsigned char[:, ::1] roles
+    cdef const float[:, ::1] axes, penalty, spread, smoothness, role_weights, falloff, window
+    cdef Py_ssize_t width
+    cdef Model model
+    cdef Field field
+
+    def __init__(self, sheet, model):
+        self.planes, self.guides, self.axes, self.roles = sheet.planes, sheet.guides, sheet.axes, sheet.roles
+        self.penalty, self.spread, self.smoothness = sheet.penalty, sheet.spread, sheet.smoothness
+        self.residual, self.confidence = sheet.residual, sheet.confidence
+        self.role_weights, self.falloff, self.window = model.tables
+        self.model = vars(model)
+        self.width = self.planes.shape[2]
+        self.field = Field(
+            &self.guides[0, 0, 0], &self.penalty[0, 0], self.planes.shape[1], self.width, PAD,
+            self.model.floor, self.model.remoteness,
+        )
+
+    def fill(self, const int[:, ::1] targets):
+        """Fill each target in turn: rows of (y, x, search radius, number of neighbours)."""
+        cdef Py_ssize_t i
+        cdef void* memory = malloc(sizeof(Workspace) + 64)
+        if not memory:
+            raise MemoryError
+        with nogil:
+            for i in range(targets.shape[0]):
+                self.fill_target(
+                    <Workspace*>aligned(memory), targets[i, 0], targets[i, 1],
+                    min(targets[i, 2], <int>MAX_RADIUS), min(targets[i, 3], MAX_COLUMNS - EXTRA_COLUMNS),
+                )
+        free(memory)
+
+    cdef void fill_target(self, Workspace* work, int y, int x, int radius, int wanted) noexcept nogil:
+        self.weigh_pixels(work, y, x)
+        cdef Py_ssize_t n = self.search(work, y, x, radius, wanted)
+        choose_support(work.fit_weights, self.model.fit_cut, self.width, &work.support)
+        if n == 0 or work.support.count == 0:
+            return
+        fit_trend(
+            &work.support, self.model.mean_share, self.smoothness[y // CELL, x // CELL],
+            self.model.slope_damping, &work.trend,
+        )
+        cdef float distance = self.regress(work, y * self.width + x, n)
+        self.write(work, y, x, n, distance)
+
+    cdef void weigh_pixels(self, Workspace* work, int y, int x) noexcept nogil:
+        cdef const float* by_role = &self.role_weights[0, 0]
+        cdef const float* falloff = &self.falloff[0, 0]
+        cdef const unsigned char* roles
+        cdef int r, c, place
+        for r in range(SIDE):
+            roles = &self.roles[y - HALF + r, x - HALF]
+            for c in range(PITCH):
+                work.search_weights[r * PITCH + c] = by_role[2 * roles[c]]
+                work.fit_weights[r * PITCH + c] = by_role[2 * roles[c] + 1]
+            for c in range(PITCH):
+                work.in_hole[r * PITCH + c] = roles[c] >= UNFILLED
+        for place from 0 <= place < SIDE * PITCH by LANES:
+            store(work.search_weights + place, load(work.search_weights + place) * load(falloff + place))
+            store(work.fit_weights + place, load(work.fit_weights + place) * load(falloff + AREA + place))
+
+    cdef Py_ssize_t search(self, Workspace* work, int y, int x, int radius, int wanted) noexcept nogil:
+        cdef Support* support = &work.support
+        cdef const float* target = &self.guides[0, y, x]
+        cdef Py_ssize_t k
+        choose_support(work.search_weights, self.model.search_cut, self.width, support)
+        for k in range(support.count):
+            work.values[k] = support.roots[k] * target[support.offsets[k]]
+        cdef Template template = Template(support.count, &support.offsets[0], &support.roots[0], &work.values[0])
+        return self.drop_outliers(
+            work, nearest(&self.field, &template, y, x, radius, wanted, work.keys, work.centres)
+        )
+
+    cdef Py_ssize_t drop_outliers(self, Workspace* work, Py_ssize_t n) noexcept nogil:
+        """Drop the neighbours whose range of values is far above the median's."""
+        cdef float* spreads = work.norms
+        cdef unsigned centre, width = self.width
+        cdef Py_ssize_t j, kept = 0
+        cdef float least = 1e38, most = 0
+        for j in range(n):
+            centre = work.centres[j]
+            spreads[j] = self.spread[centre // width // CELL, centre % width // CELL]
+            least, most = min(least, spreads[j]), max(most, spreads[j])
+        if most <= self.model.outlier_ratio * least:
+            return n
+        cdef int dwarfed, i
+        for j in range(n):
+            dwarfed = 0
+            for i in range(n):
+                dwarfed += spreads[j] > self.model.outlier_ratio * spreads[i]
+            work.centres[kept] = work.centres[j]
+            kept += 2 * dwarfed <= n
+        return kept
+
+    cdef float regress(self, Workspace* work, int target, Py_ssize_t n) noexcept nogil:
+        """Set the neighbours' weights, and return their mean squared distance from the target."""
+        cdef Support* support = &work.support
+        cdef Py_ssize_t g, j, stride = round_up(n + EXTRA_COLUMNS, max(<int>LANES, 8))
+        cdef Py_ssize_t features = self.guides.shape[0] * support.count
+        cdef const float* guide
+        cdef float* block
+        for j in range(n, stride):
+            work.centres[j] = target
+        for g in range(self.guides.shape[0]):
+            guide, block = &self.guides[g, 0, 0], work.features + g * support.count * stride
+            gather(guide, work.centres, stride, support.offsets, support.count, block, stride)
+            detrend(block, stride, guide + target, support, &work.trend)
+        cdef float distance = mean_distance(work.features, stride, features, n, work.norms) + self.model.floor
+        for j in range(n):
+            work.ridges[j] = (
+                self.model.ridge + self.model.ridge_by_distance * work.norms[j] / distance
+                + self.model.ridge_by_penalty * (self.field.penalty[work.centres[j]] - 1)
+            )
+        neighbour_weights(
+            work.features, stride, features, work.norms, n, 1 / (self.model.bandwidth * distance),
+            work.ridges, work.gram, work.weights,
+        )
+        return distance
+
+    cdef void synthesise(self, Workspace* work, const float* plane, int target, Py_ssize_t n) noexcept nogil:
+        """Set ``work.estimate`` to the weighted sum of the neighbours less the target, with its trend removed."""
+        cdef vec[STRIP] sums
+        cdef Support* support = &work.support
+        cdef Trend* trend = &work.trend
+        cdef Py_ssize_t width = self.width, j, k, v, place
+        cdef int top, first = min(support.places[0] // PITCH, HALF - self.model.reach)
+        cdef int last = max(support.places[support.count - 1] // PITCH, HALF + self.model.reach)
+        cdef const float* corner
+        cdef vec weight
+        for top from first <= top < last + 1 by ROWS:
+            top = min(top, PITCH - ROWS)
+            corner = plane + (top - HALF) * width - HALF
+            for v in range(STRIP):
+                sums[v] = -load(corner + target + v * LANES // PITCH * width + v * LANES % PITCH)
+            for j in range(n):
+                weight = splat(work.weights[j])
+                for v in range(STRIP):
+                    place = v * LANES // PITCH * width + v * LANES % PITCH
+                    sums[v] = sums[v] + weight * load(corner + work.centres[j] + place)
+            for v in range(STRIP):
+                store(work.estimate + top * PITCH + v * LANES, sums[v])
+
+        cdef float mean = 0, slope_y = 0, slope_x = 0, value
+        for k in range(support.count):
+            value = work.estimate[support.places[k]]
+            mean += trend.mean[k] * value
+            slope_y += trend.slope_y[k] * value
+            slope_x += trend.slope_x[k] * value
+        cdef vec across
+        for v from 0 <= v < PITCH by LANES:
+            across = splat(mean) + splat(slope_x) * (lane_numbers() + splat(v - trend.centre_x))
+            for top in range(first, last + 1):
+                place = top * PITCH + v
+                weight = splat(slope_y * (top - trend.centre_y))
+                store(work.estimate + place, load(work.estimate + place) - across - weight)
+
+    cdef void write(self, Workspace* work, int y, int x, Py_ssize_t n, float distance) noexcept nogil:
+        """Merge the estimate into the running averages: of values in holes, of residuals elsewhere."""
+        cdef int target = y * self.width + x, first = HALF - self.model.reach, last = HALF + self.model.reach
+        cdef vec trust = splat(work.support.total * powf(distance, -self.model.confidence_power))
+        cdef vec weight, seen, share, change, old
+        cdef Py_ssize_t c, g, r, v, place
+        cdef float* pixel
+        cdef unsigned char* roles
+        for r in range(first, last + 1):
+            for v from 0 <= v < PITCH by LANES:
+                pixel = &self.confidence[y - HALF + r, x - HALF + v]
+                weight = trust * load(&self.window[r, v])
+                seen = load(pixel) + weight
+                store(pixel, seen)
+                store(work.shares + r * PITCH + v, pick(less(splat(0), weight), weight / seen, splat(0)))
+            roles = &self.roles[y - HALF + r, x - HALF]
+            for v in range(first, last + 1):
+                roles[v] = FILLED if roles[v] >= UNFILLED else roles[v]
+
+        for c in range(self.planes.shape[0]):
+            self.synthesise(work, &self.planes[c, 0, 0], target, n)
+            for r in range(first, last + 1):
+                for v from 0 <= v < PITCH by LANES:
+                    place = r * PITCH + v
+                    share = load(work.shares + place)
+                    change = share * load(work.estimate + place) * load(work.in_hole + place)
+                    pixel = &self.planes[c, y - HALF + r, x - HALF + v]
+                    store(pixel, load(pixel) + change)
+                    for g in range(self.guides.shape[0]):
+                        pixel = &self.guides[g, y - HALF + r, x - HALF + v]
+                        store(pixel, load(pixel) + splat(self.axes[g, c]) * change)
+                    pixel = &self.residual[c, y - HALF + r, x - HALF + v]
+                    old = load(pixel)
+                    share = share - share * load(work.in_hole + place)
+                    store(pixel, old - share * (load(work.estimate + place) + old))

@@ -1,0 +1,91 @@
+"""The nearest patches within a disc, by weighted squared distance."""
+from libc.math cimport INFINITY, sqrtf
+from ranking cimport MAX_GROUPS, keep_smallest, label_of, labelled
+from simd cimport LANES, isplat, ivec, lane_numbers, less, load, pick, splat, store, vec, vsqrt
+
+cdef enum:
+    BLOCK_ROWS = 4  # a block of candidates is this many rows of one vector; the plane is read that far past
+    LABEL_STRIDE = 128
+    MAX_RADIUS = LABEL_STRIDE // 2 - 1
+    MAX_KEYS = (LABEL_STRIDE + BLOCK_ROWS) * (LABEL_STRIDE + LANES) + MAX_GROUPS
+
+cdef struct Template:
+    # The pixels that a patch is compared on.
+    Py_ssize_t count
+    int* offsets  # from the centre, in the plane
+    float* roots  # square roots of the weights
+    float* values  # the target's, times the roots
+
+cdef struct Field:
+    # Where candidates come from.
+    const float* plane
+    const float* penalty  # multiplies each centre's distance; infinity bars it
+    Py_ssize_t height, width
+    Py_ssize_t border  # no candidate's centre is nearer to the plane's edge
+    float floor  # added to each distance, so that penalties also rank exact matches
+    float remoteness  # the distance grows by this share for each pixel away from the target
+
+
+cdef inline void block_distances(
+    const float* corner, Py_ssize_t width, const Template* template, vec* sums,
+) noexcept nogil:
+    """Add the weighted squared distances of a block of candidates to ``sums``."""
+    cdef vec[BLOCK_ROWS] partial
+    cdef vec root, value, difference
+    cdef const float* pixel
+    cdef Py_ssize_t k, r
+    for r in range(BLOCK_ROWS):
+        partial[r] = sums[r]
+    for k in range(template.count):
+        pixel = corner + template.offsets[k]
+        root, value = splat(template.roots[k]), splat(template.values[k])
+        for r in range(BLOCK_ROWS):
+            difference = root * load(pixel + r * width) - value
+            partial[r] = partial[r] + difference * difference
+    for r in range(BLOCK_ROWS):
+        sums[r] = partial[r]
+
+
+cdef inline Py_ssize_t nearest(
+    const Field* field, const Template* template, int y, int x, int radius, Py_ssize_t wanted,
+    float* keys, int* centres,
+) noexcept nogil:
+    """Write the flat indices of up to ``wanted`` patches nearest to the one at (y, x), itself excepted.
+
+    ``keys`` is scratch of MAX_KEYS floats, and holds the chosen patches' keys afterwards.
+    """
+    cdef vec[BLOCK_ROWS] sums
+    cdef vec across, away, score
+    cdef ivec lanes, labels, inside
+    cdef Py_ssize_t i, corner, count = 0
+    cdef int r, dx, rise, half, last
+    cdef int dy = max(-radius, field.border - y), bottom = min(radius, field.height - field.border - 1 - y)
+    for r in range(LANES):
+        (<int*>&lanes)[r] = r
+
+    while dy <= bottom:
+        rise = max(0, dy, -(dy + BLOCK_ROWS - 1))
+        half = <int>sqrtf(max(radius * radius - rise * rise - 1, 0))
+        last = min(half, field.width - field.border - 1 - x)
+        for dx from max(-half, field.border - x) <= dx < last + 1 by LANES:
+            corner = (y + dy) * field.width + x + dx
+            for r in range(BLOCK_ROWS):
+                sums[r] = splat(field.floor)
+            block_distances(field.plane + corner, field.width, template, sums)
+            across = lane_numbers() + splat(dx)
+            for r in range(BLOCK_ROWS):
+                away = across * across + splat((dy + r) * (dy + r))
+                score = sums[r] * load(field.penalty + corner + r * field.width)
+                score = score * (splat(1) + splat(field.remoteness) * vsqrt(away))
+                inside = less(splat(0), away) & less(away, splat(radius * radius if dy + r <= bottom else 0))
+                inside = inside & less(across, splat(last + 1)) & less(score, splat(INFINITY))
+                labels = lanes + isplat((dy + r + MAX_RADIUS) * LABEL_STRIDE + dx + MAX_RADIUS)
+                store(keys + count, pick(inside, labelled(score, labels), splat(INFINITY)))
+                count += LANES
+        dy += BLOCK_ROWS
+
+    count = keep_smallest(keys, count, wanted)
+    for i in range(count):
+        dy, dx = label_of(keys[i]) // LABEL_STRIDE - MAX_RADIUS, label_of(keys[i]) % LABEL_STRIDE - MAX_RADIUS
+        centres[i] = (y + dy) * field.width + x + dx
+    return count

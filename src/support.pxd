@@ -1,0 +1,73 @@
+"""A target patch's weighted pixels, and the plane fitted through them."""
+from libc.math cimport sqrtf
+
+cdef enum:
+    HALF = 7  # patches are 15 x 15
+    SIDE = 2 * HALF + 1
+    PITCH = 16  # a patch is stored in rows of whole vectors
+    AREA = PITCH * PITCH
+
+cdef struct Support:
+    Py_ssize_t count
+    float total  # of the weights, before they were scaled to sum 1
+    int[AREA] places  # in the patch
+    int[AREA] offsets  # from the centre, in the plane
+    float[AREA] weights
+    float[AREA] roots
+
+cdef struct Trend:
+    # The trend of values v on a support is  sum(mean * v) + sum(slope_y * v) * y + sum(slope_x * v) * x.
+    float centre_y, centre_x  # the support's centroid, where y and x are 0
+    float[AREA] y, x, mean, slope_y, slope_x
+
+
+cdef inline void choose_support(
+    const float* weights, float cut, Py_ssize_t width, Support* support,
+) noexcept nogil:
+    """Keep the patch's pixels that weigh more than ``cut`` times the heaviest."""
+    cdef float[PITCH] heaviest
+    cdef float least = 0, total = 0
+    cdef int place, k, count = 0
+    for k in range(PITCH):
+        heaviest[k] = 0
+    for place from 0 <= place < SIDE * PITCH by PITCH:
+        for k in range(PITCH):
+            heaviest[k] = max(heaviest[k], weights[place + k])
+    for k in range(PITCH):
+        least = max(least, heaviest[k] * cut)
+    for place in range(SIDE * PITCH):
+        support.places[count] = place
+        count += weights[place] > least
+    for k in range(count):
+        place = support.places[k]
+        support.offsets[k] = ((place >> 4) - HALF) * width + (place & 15) - HALF
+        support.weights[k] = weights[place]
+        total += weights[place]
+    for k in range(count):
+        support.weights[k] /= total
+        support.roots[k] = sqrtf(support.weights[k])
+    support.count, support.total = count, total
+
+
+cdef inline void fit_trend(
+    const Support* support, float mean_share, float slope_share, float damping, Trend* trend,
+) noexcept nogil:
+    """Weighted least squares for a plane, of which the given shares count as trend."""
+    cdef float centre_y = 0, centre_x = 0, yy = damping, xx = damping, xy = 0, y, x, weight
+    cdef Py_ssize_t k
+    for k in range(support.count):
+        centre_y += support.weights[k] * (support.places[k] >> 4)
+        centre_x += support.weights[k] * (support.places[k] & 15)
+    for k in range(support.count):
+        trend.y[k] = y = (support.places[k] >> 4) - centre_y
+        trend.x[k] = x = (support.places[k] & 15) - centre_x
+        yy += support.weights[k] * y * y
+        xx += support.weights[k] * x * x
+        xy += support.weights[k] * x * y
+    cdef float gain = slope_share / (xx * yy - xy * xy)
+    for k in range(support.count):
+        weight = support.weights[k]
+        trend.mean[k] = weight * mean_share
+        trend.slope_y[k] = weight * gain * (xx * trend.y[k] - xy * trend.x[k])
+        trend.slope_x[k] = weight * gain * (yy * trend.x[k] - xy * trend.y[k])
+    trend.centre_y, trend.centre_x = centre_y, centre_x

@@ -1,0 +1,21 @@
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+# The checkout's kcfa_fast/ has no compiled core, and would shadow the installed package.
+sys.path[:] = [entry for entry in sys.path if Path(entry).resolve() != Path(__file__).resolve().parents[1]]
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(params=["baseline", "avx2", "avx512"], scope="session")
+def kernels(request):
+    """The compiled kernels of each instruction set that this machine can run."""
+    from kcfa_fast import _backend
+
+    if request.param not in _backend.instruction_sets():
+        pytest.skip(f"{request.param} is not built, or not supported by this processor")
+    return _backend.compiled(request.param)

@@ -1,0 +1,30 @@
+"""Small images and masks that the tests share."""
+
+import numpy as np
+from skimage import data
+
+PHOTO = data.astronaut()
+
+
+def photo(height=48, width=56, top=150, left=170):
+    return PHOTO[top : top + height, left : left + width].copy()
+
+
+def strokes(shape=(48, 56)):
+    """A thick stroke, a thin one and a speck."""
+    mask = np.zeros(shape[:2], bool)
+    y, x = shape[0] // 2, shape[1] // 2
+    mask[y - 3 : y + 2, x - 9 : x + 3] = mask[y + 6 : y + 14, x + 8] = mask[y - 10, x + 10] = True
+    return mask
+
+
+def disc(shape, radius, y=None, x=None):
+    rows, columns = np.ogrid[: shape[0], : shape[1]]
+    return (
+        np.hypot(rows - (shape[0] / 2 if y is None else y), columns - (shape[1] / 2 if x is None else x))
+        < radius
+    )
+
+
+def psnr(truth, fill, mask, peak=255):
+    return 10 * np.log10(peak**2 / (np.mean((truth[mask].astype(float) - fill[mask]) ** 2) + 1e-300))
