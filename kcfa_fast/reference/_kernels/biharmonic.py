@@ -2,7 +2,7 @@
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
+from scipy.sparse import csgraph
 
 from ..._canvas import VOID
 from ..._types import Array, Bytes, Floats, Pixels
@@ -19,11 +19,11 @@ class Biharmonic:
         linked = state.take(beside) < VOID
         ends = np.repeat(present, linked.sum(axis=1)), beside[linked]
         links = sparse.csr_array((np.ones(len(ends[0])), ends), shape=(state.size, state.size))
-        laplacian: sparse.csr_array = sparse.diags_array(links.sum(axis=1)) - links
+        laplacian = csgraph.laplacian(links)
         self._rows = laplacian.tocsr()[pixels] @ laplacian
         self._system = self._rows[:, pixels]
         self._pixels = pixels
-        self._groups = connected_components(abs(self._system), directed=False)[1]
+        self._groups = csgraph.connected_components(abs(self._system), directed=False)[1]
 
     def solve(self, planes: Floats, tolerance: float, iterations: int, part: int, parts: int) -> None:
         """Interpolate in place from the present values. Part 0 does all the work."""
