@@ -19,7 +19,8 @@ cdef enum:
 
 cdef struct Model:
     float search_cut, fit_cut, remoteness, mean_share, slope_damping, floor
-    float bandwidth, ridge, ridge_by_distance, ridge_by_penalty, outlier_ratio, confidence_power
+    float bandwidth, ridge, ridge_by_distance, ridge_by_penalty, outlier_ratio
+    float confidence_power, unseen_share
     int reach
 
 cdef struct Workspace:
@@ -81,7 +82,7 @@ cdef class Regressor:
             self.model.slope_damping, &work.trend,
         )
         cdef float distance = self.regress(work, y * self.width + x, n)
-        self.write(work, y, x, n, distance)
+        self.write(work, y, x, n, distance + (self.model.unseen_share * self.spread[y // CELL, x // CELL]) ** 2)
 
     cdef void weigh_pixels(self, Workspace* work, int y, int x) noexcept nogil:
         cdef const float* by_role = &self.role_weights[0, 0]

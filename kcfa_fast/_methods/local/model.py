@@ -28,7 +28,7 @@ class Model:
     lone_radius: int = 16  # a target with a missing pixel or two needs a smaller model
     lone_neighbours: int = 30
     lone_crowding: float = 0.1  # the share of missing pixels round such a target
-    snap: float = 0.3  # the share of the way from the middle of its square to the centroid of its holes
+    snap: float = 0.0  # the share of the way from the middle of its square to the centroid of its holes
     guides: int = 1  # principal components of the channels that the kernel compares
 
     # Pixel weights, each in the search and in the regression
@@ -46,18 +46,19 @@ class Model:
     outlier_ratio: float = 8.0  # a neighbour with this many times the median's range is dropped
 
     # Regression
-    mean_share: float = 0.98  # of a neighbour's difference in level that is removed
-    slope_damping: float = 0.1  # keeps the slope's fit defined on a support of one line
+    mean_share: float = 0.9  # of a neighbour's difference in level that is removed
+    slope_damping: float = 0.3  # keeps the slope's fit defined on a support of one line
     floor: float = 1e-10  # the least squared distance, far under any real contrast
-    bandwidth: float = 42.0  # in mean squared distances from the target
-    ridge: float = 0.013
-    ridge_by_distance: float = 0.003  # more ridge for a neighbour far from the target
-    ridge_by_penalty: float = 0.09  # and for one that overlaps holes
+    bandwidth: float = 3.0  # in mean squared distances from the target
+    ridge: float = 0.01
+    ridge_by_distance: float = 0.2  # more ridge for a neighbour far from the target
+    ridge_by_penalty: float = 0.6  # and for one that overlaps holes
 
     # Writing
     window_sigma: float = 1.4
     reach: int = 7  # of the window
     confidence_power: float = 1.24  # an estimate's weight falls with this power of the mean distance
+    unseen_share: float = 0.04  # of the patch's range, added as a distance: the support may miss an edge
     seam_share: float = 0.6  # of the residual on known pixels that is carried into a hole in rough texture
 
     # Smooth data

@@ -81,6 +81,7 @@ class Regressor:
         )
         shares = neighbour_weights(features, 1 / (model.bandwidth * distance), ridges)
         changes = np.stack([shares @ differences(plane) for plane in sheet.planes])
+        distance += (model.unseen_share * sheet.spread[y // CELL, x // CELL]) ** 2
         self._write(pixels, changes - changes @ trend.T, total * distance**-model.confidence_power)
 
     def _search(self, weights: Array, y: int, x: int, radius: int, wanted: int) -> Array:
