@@ -1,0 +1,50 @@
+"""EXIF blocks, through Pillow."""
+
+import struct
+import warnings
+from pathlib import Path
+from typing import Any
+
+from PIL import Image
+from PIL.ExifTags import IFD, Base
+
+from ._report import say
+
+_PREFIX = b"Exif\0\0"
+
+# Cameras and editors keep previews in the first four. The last is an offset into the old block.
+_DROPPED = (IFD.MakerNote, Base.XMLPacket, Base.ImageResources, Base.DNGPrivateData, IFD.Interop)
+
+
+def parse(block: bytes | None) -> Image.Exif:
+    exif = Image.Exif()
+    exif.load(block or b"")
+    return exif
+
+
+def directories(exif: Image.Exif) -> dict[int, dict[int, Any]]:
+    """Return the EXIF and GPS directories by the tags that point to them, less any previews."""
+    return {code: _kept(exif.get_ifd(code)) for code in (IFD.Exif, IFD.GPSInfo) if code in exif}
+
+
+def serialise(main: dict[int, Any]) -> bytes | None:
+    """Return a block of one main directory, and so without the second, which is the thumbnail's."""
+    exif = Image.Exif()
+    exif.update(_kept(main))
+    return exif.tobytes().removeprefix(_PREFIX) if exif else None
+
+
+def without_previews(block: bytes, path: Path) -> bytes | None:
+    """Rebuild a block from its tags. libvips would pass on the thumbnail, and the maker note's."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # Pillow warns of each tag that it skips.
+            exif = parse(block)
+            return serialise(dict(exif) | directories(exif))
+    except (SyntaxError, struct.error, ValueError, TypeError, AttributeError):  # all raised by bad tags
+        say(f"{path}: its EXIF data is damaged, and only the orientation is kept")
+        return None
+
+
+def _kept(entries: dict[int, Any]) -> dict[int, Any]:
+    return {tag: value for tag, value in entries.items() if tag not in _DROPPED}

@@ -1,0 +1,63 @@
+"""EXIF data in and out of a TIFF file. tifffile writes no sub-directories, so Pillow serialises them."""
+
+import io
+from typing import Any
+
+import tifffile
+from PIL import Image
+from PIL.ExifTags import IFD, Base
+from PIL.TiffImagePlugin import ImageFileDirectory_v2
+
+from . import _exif
+
+# The tags of the main directory that describe the photograph, and not how its pixels are stored.
+_TEXT_TAGS = (
+    Base.ImageDescription,
+    Base.Make,
+    Base.Model,
+    Base.Software,
+    Base.DateTime,
+    Base.Artist,
+    Base.Copyright,
+)
+# tifffile takes these pointers by name only. `append_directories` gives them their values.
+_DIRECTORIES: dict[int, str] = {IFD.Exif: "ExifTag", IFD.GPSInfo: "GPSTag"}
+_PLACEHOLDER = 16  # an offset that tifffile accepts until the real one is known
+
+
+def read(tiff: tifffile.TiffFile, page: tifffile.TiffPage) -> bytes | None:
+    """Return a page's EXIF data as the block that the other formats embed."""
+    stored = Image.Exif()
+    stored.bigtiff, stored.endian = tiff.is_bigtiff, tiff.byteorder
+    with open(tiff.filehandle.path, "rb") as file:
+        stored.load_from_fp(file, page.offset)
+        kept: dict[int, Any] = {**_texts(stored), **_exif.directories(stored)}
+    if page.is_shaped or page.is_imagej or page.is_ome:  # The description is of the old file's layout.
+        kept.pop(Base.ImageDescription, None)
+    return _exif.serialise(kept)
+
+
+def tags(exif: bytes | None) -> list[Any]:
+    """Return the entries of the main directory, as tifffile's ``extratags``."""
+    parsed = _exif.parse(exif)
+    texts = [(code, "s", 0, text, True) for code, text in _texts(parsed).items()]
+    return texts + [(_DIRECTORIES[code], "I", 1, _PLACEHOLDER, True) for code in _exif.directories(parsed)]
+
+
+def append_directories(file: io.BytesIO, exif: bytes | None) -> None:
+    """Add the EXIF and GPS directories to a little-endian TIFF that was written with `tags`."""
+    for code, entries in _exif.directories(_exif.parse(exif)).items():
+        file.seek(0)
+        with tifffile.TiffFile(file) as tiff:
+            file.seek(0)
+            directory = ImageFileDirectory_v2(file.read(16 if tiff.is_bigtiff else 8), group=code)
+            directory.update(entries)
+            file.write(bytes(file.seek(0, io.SEEK_END) % 2))  # A directory starts on a word boundary.
+            offset = file.tell()
+            file.write(directory.tobytes(offset))
+            tiff.pages.first.tags[code].overwrite(offset)
+
+
+def _texts(exif: Image.Exif) -> dict[int, bytes]:
+    """Return each text's own bytes: Pillow decodes them as Latin-1 whatever their encoding."""
+    return {code: text.encode("latin-1") for code in _TEXT_TAGS if isinstance(text := exif.get(code), str)}

@@ -1,0 +1,75 @@
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+from PIL import Image
+
+import kcfa_fast
+
+
+@pytest.fixture(autouse=True)
+def _folder(_workplace, load):
+    Path("in").mkdir()
+    load("photo.png").save("in/a.png")
+    load("photo.png").save("in/b.v2.TIF")
+    Path("in/notes.txt").write_text("not an image")
+    Path("in/._a.png").write_bytes(b"\0\5\26\7")
+
+
+def names(folder):
+    return sorted(path.name for path in Path(folder).iterdir())
+
+
+def test_one_mask_for_all(run, load, expected):
+    shutil.move("mask.png", "in")
+    printed = run("in in/mask.png --compare both")
+    assert "2 filled, 0 already there, 0 failed" in printed.out
+    assert printed.err == ""
+    assert names("in-filled") == ["a.png", "b.v2.TIF"]
+    assert names("both") == ["a.png", "b.v2.png"]
+    for path in Path("in-filled").iterdir():
+        assert_array_equal(load(path), expected)
+
+
+def test_masks_are_matched_by_name(run, load, holes, expected):
+    Path("masks").mkdir()
+    Image.fromarray(holes).save("masks/A.tif")
+    Image.fromarray(holes[::-1]).save("masks/b.v2.png")
+    shutil.copy("photo.png", "in/c.png")
+    assert "c.png: no mask of the same name in masks" in run("in masks -o out --format png", 1).err
+    assert names("out") == ["a.png", "b.v2.png"]
+    assert_array_equal(load("out/a.png"), expected)
+    assert_array_equal(load("out/b.v2.png"), kcfa_fast.inpaint(np.asarray(load("photo.png")), holes[::-1]))
+
+
+def test_a_bad_file_is_named_and_a_rerun_does_only_the_rest(run, load, expected):
+    Path("in/a2.png").write_bytes(Path("photo.png").read_bytes()[:900])
+    printed = run("in mask.png -o out", 1)
+    (line,) = printed.err.splitlines()
+    assert "a2.png: a truncated" in line
+    assert names("out") == ["a.png", "b.v2.TIF"]
+
+    shutil.copy("photo.png", "in/a2.png")
+    Path("out/a.png").write_bytes(b"retouched")
+    assert "1 filled, 2 already there, 0 failed" in run("in mask.png -o out").out
+    run("in mask.png -o out --compare both")
+    assert len(names("both")) == 3
+    assert Path("out/a.png").read_bytes() == b"retouched"
+    run("in mask.png -o out --overwrite")
+    assert_array_equal(load("out/a.png"), expected)
+
+
+def test_namesakes_do_not_overwrite_each_other(run, load):
+    load("photo.png").save("in/a.jpg")
+    assert "a.jpg and a.png would share a name" in run("in mask.png -o out", 1).err
+    assert names("out") == ["b.v2.TIF"]
+
+
+def test_refusals(refused):
+    Path("empty").mkdir()
+    assert "empty: has no" in refused("empty mask.png")
+    assert "is also an input" in refused("in mask.png -o in --overwrite")
+    assert "must be a folder" in refused("in mask.png -o out.png")
+    assert "absent.png: No such file" in refused("in absent.png")

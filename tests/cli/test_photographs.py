@@ -1,0 +1,162 @@
+"""PNG, JPEG and WebP: what is kept, what is dropped and what is refused."""
+
+import io
+import struct
+from pathlib import Path
+
+import imagecodecs
+import numpy as np
+import pytest
+import pyvips
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+from numpy.testing import assert_array_equal
+from PIL import Image, ImageCms
+from PIL.ExifTags import GPS, IFD, Base
+
+import kcfa_fast
+from kcfa_fast._cli import _formats
+from kcfa_fast._cli._picture import Picture
+
+
+@pytest.mark.parametrize("channels", [[0], [0, 3], [0, 1, 2], [0, 1, 2, 3]])
+def test_sixteen_bits_are_kept(run, rgb, holes, channels):
+    image = (np.dstack([rgb, rgb[..., 0]]).astype(np.uint16) * 250 + 7)[..., channels].squeeze().copy()
+    Path("deep.png").write_bytes(imagecodecs.png_encode(image))
+    run("deep.png mask.png -o out.png")
+    result = imagecodecs.png_decode(Path("out.png").read_bytes())
+    assert_array_equal(result, kcfa_fast.inpaint(image, holes), strict=True)
+
+
+@pytest.mark.parametrize("bits", [1, 2, 4])
+def test_low_depths_are_kept(run, load, rgb, holes, bits):
+    pyvips.Image.new_from_array(rgb[..., 0], interpretation="b-w").pngsave("low.png", bitdepth=bits)
+    run("low.png mask.png -o out.png")
+    assert Path("out.png").read_bytes()[24] == bits
+    assert_array_equal(np.asarray(load("out.png"))[~holes], np.asarray(load("low.png"))[~holes])
+
+
+def test_a_palette_is_expanded(run, load, rgb, holes):
+    Image.fromarray(rgb).quantize(16).save("palette.png")
+    run("palette.png mask.png -o out.png")
+    assert_array_equal(load("out.png"), kcfa_fast.inpaint(load("palette.png").convert("RGB"), holes))
+
+
+def test_cmyk_stays_cmyk(run, refused, load, rgb, holes):
+    Image.fromarray(rgb).convert("CMYK").save("print.jpg")
+    assert "PNG cannot hold CMYK" in refused("print.jpg mask.png")
+    run("print.jpg mask.png --format tif")
+    assert load("print-filled.tif").mode == "CMYK"
+    assert_array_equal(load("print-filled.tif"), kcfa_fast.inpaint(load("print.jpg"), holes))
+
+
+@pytest.mark.parametrize("suffix", ["png", "webp", "tif"])
+def test_hidden_colour_never_shows(run, load, rgb, holes, suffix):
+    results = []
+    for hidden in (0, 255):
+        layer = np.dstack([rgb, np.full(holes.shape, 255, np.uint8)])
+        layer[:, :22] = (hidden, 255 - hidden, hidden, 0)
+        Image.fromarray(layer).save(f"{hidden}.{suffix}", lossless=True, exact=True)
+        run(f"{hidden}.{suffix} mask.png")
+        results.append(np.asarray(load(f"{hidden}-filled.{suffix}")))
+        assert_array_equal(results[-1][~holes], layer[~holes])
+    assert_array_equal(results[0][holes], results[1][holes])
+    assert results[0][8:12, 5:14, 3].max() < 8
+    assert results[0][8:12, 30:40, 3].min() > 247
+
+
+@pytest.mark.parametrize("result", ["png", "jpg", "webp", "tif"])
+@pytest.mark.parametrize("suffix", ["png", "jpg", "tif"])
+def test_profile_resolution_and_exif_are_kept(run, rgb, suffix, result):
+    icc = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    exif = Image.Exif()
+    exif.update(
+        {Base.Make: "Maker (Ltd)", Base.XResolution: 300, Base.YResolution: 300, Base.ResolutionUnit: 2}
+    )
+    exif[IFD.Exif] = {Base.DateTimeOriginal: "2020:01:02 03:04:05", Base.ExposureTime: 0.125}
+    exif[IFD.GPSInfo] = {GPS.GPSLatitudeRef: "N", GPS.GPSLatitude: (48.0, 51.0, 29.5)}
+    Image.fromarray(rgb).save(f"in.{suffix}", icc_profile=icc, exif=exif.tobytes(), dpi=(300, 300))
+    run(f"in.{suffix} mask.png -o out.{result}")
+    with Image.open(f"out.{result}") as image:
+        kept = image.getexif()
+        assert image.info["icc_profile"] == icc
+        dpi = kept[Base.XResolution] if result == "webp" else image.info["dpi"][0]
+        assert float(dpi) == pytest.approx(300, abs=0.01)
+        assert kept[Base.Make] == "Maker (Ltd)"
+        assert kept.get_ifd(IFD.Exif).items() >= exif[IFD.Exif].items()
+        assert kept.get_ifd(IFD.GPSInfo).items() >= exif[IFD.GPSInfo].items()
+
+
+@pytest.mark.parametrize("result", ["png", "jpg", "webp", "tif"])
+def test_no_preview_of_the_original_survives(run, load, result):
+    file = io.BytesIO()
+    load("photo.png").resize((16, 12)).save(file, "JPEG", comment="PREVIEW")
+    preview = file.getvalue()
+
+    def directory(entries, following):
+        packed = b"".join(struct.pack("<HHII", *entry) for entry in entries)
+        return struct.pack("<H", len(entries)) + packed + struct.pack("<I", following)
+
+    # The main directory at 8, the thumbnail's at 26, the EXIF one with a maker note at 56, the preview at 74.
+    exif = b"Exif\0\0II*\0\x08\0\0\0" + directory([(IFD.Exif, 4, 1, 56)], 26)
+    exif += directory([(Base.JpegIFOffset, 4, 1, 74), (Base.JpegIFByteCount, 4, 1, len(preview))], 0)
+    exif += directory([(IFD.MakerNote, 7, len(preview), 74)], 0) + preview
+    load("photo.png").save("in.jpg", exif=exif, xmp=b"<xmpGImg:image>PREVIEW</xmpGImg:image>")
+    assert pyvips.Image.new_from_buffer(Path("in.jpg").read_bytes(), "").get("jpeg-thumbnail-data") == preview
+
+    run(f"in.jpg mask.png -o out.{result}")
+    assert b"PREVIEW" not in Path(f"out.{result}").read_bytes()
+    assert "xmp" not in load(f"out.{result}").info
+
+
+@pytest.mark.parametrize("exif", [b"no header", b"II*\0\x08\0\0\0\xff\xff cut short"])
+def test_damaged_exif_does_not_stop_the_fill(run, load, rgb, holes, exif):
+    Image.fromarray(rgb).save("clean.jpg")
+    Image.fromarray(rgb).save("odd.jpg", exif=b"Exif\0\0" + exif)
+    run("odd.jpg mask.png")
+    assert_array_equal(load("odd-filled.png"), kcfa_fast.inpaint(load("clean.jpg"), holes))
+
+
+def test_a_wrong_suffix_does_not_matter(run, load, expected):
+    Path("photo.png").rename("photo.jpg")
+    run("photo.jpg mask.png")
+    assert_array_equal(load("photo-filled.png"), expected)
+
+
+@pytest.mark.parametrize("share", [0.01, 0.5, 0.9])
+@pytest.mark.parametrize("suffix", ["png", "jpg", "webp", "tif"])
+def test_a_truncated_file_is_refused(refused, rgb, suffix, share):
+    path = Path(f"cut.{suffix}")
+    Image.fromarray(rgb).save(path, quality=100) if suffix == "webp" else Image.fromarray(rgb).save(path)
+    path.write_bytes(path.read_bytes()[: int(share * path.stat().st_size)])
+    assert f"{path}: a truncated or damaged" in refused(f"{path} mask.png")
+
+
+@pytest.mark.parametrize(("suffix", "words"), [("png", "animation"), ("webp", "animation"), ("tif", "pages")])
+def test_later_frames_are_not_lost_silently(refused, rgb, suffix, words):
+    Image.fromarray(rgb).save(f"film.{suffix}", save_all=True, append_images=[Image.fromarray(255 - rgb)])
+    assert words in refused(f"film.{suffix} mask.png")
+
+
+def test_other_refusals(refused, load):
+    Path("notes.png").write_text("not a picture")
+    assert "notes.png: not a PNG, JPEG, WebP or TIFF" in refused("notes.png mask.png")
+    load("photo.png").convert("RGBA").save("layer.png")
+    assert "out.jpg: JPEG cannot hold transparency" in refused("layer.png mask.png -o out.jpg")
+
+
+@pytest.mark.parametrize("name", ["out.png", "out.tif"])
+@settings(max_examples=25, deadline=None, derandomize=True)
+@given(
+    pixels=arrays(st.sampled_from(["u1", "u2"]), st.tuples(*[st.integers(1, 4)] * 3)),
+    orientation=st.integers(1, 8),
+)
+def test_lossless_formats_round_trip(name, pixels, orientation):
+    channels = pixels.shape[2]
+    alpha = None if channels % 2 else channels - 1
+    picture = Picture(pixels, "grey" if channels < 3 else "RGB", alpha=alpha, orientation=orientation)
+    Path(name).write_bytes(_formats.encode(Path(name), picture))
+    back = _formats.read(Path(name), max_pixels=16)
+    assert_array_equal(back.pixels, pixels, strict=True)
+    assert (back.model, back.alpha, back.orientation) == (picture.model, alpha, orientation)

@@ -1,0 +1,130 @@
+"""TIFF and GeoTIFF, checked with GDAL where it matters."""
+
+import numpy as np
+import pytest
+import rasterio
+import tifffile
+from numpy.testing import assert_array_equal
+from PIL import Image
+
+import kcfa_fast
+
+
+def write_geotiff(path, bands, valid=None, overviews=(), **options):
+    count, height, width = bands.shape
+    place = {"crs": "EPSG:32633", "transform": rasterio.Affine(30, 0, 500000, 0, -30, 4000000)}
+    with rasterio.open(
+        path, "w", "GTiff", width, height, count, dtype=bands.dtype, **place, **options
+    ) as file:
+        file.write(bands)
+        file.scales = [0.5] * count
+        file.set_band_description(1, "Höhe")
+        if valid is not None:
+            file.write_mask(valid)
+        if overviews:
+            file.build_overviews(overviews)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "count", "options"),
+    [
+        ("uint16", 3, {"photometric": "rgb", "compress": "lzw", "predictor": 2}),
+        ("float32", 1, {"compress": "deflate", "predictor": 3, "bigtiff": "yes"}),
+        ("int16", 5, {"interleave": "band", "compress": "zstd"}),
+        ("float64", 2, {"tiled": True, "blockxsize": 32, "blockysize": 16, "endianness": "big"}),
+        ("uint8", 3, {"compress": "packbits", "interleave": "band"}),
+        ("uint8", 4, {}),
+    ],
+)
+def test_a_geotiff_keeps_its_layout_and_place(run, rgb, holes, dtype, count, options):
+    bands = np.stack([rgb[..., band % 3] // 2 + band + 1 for band in range(count)]).astype(dtype)
+    write_geotiff("in.tif", bands, overviews=[2], **options)
+    run("in.tif mask.png")
+    with rasterio.open("in.tif") as before, rasterio.open("in-filled.tif") as after:
+        assert_array_equal(after.read(), kcfa_fast.inpaint(bands, holes, channel_axis=0), strict=True)
+        for name in ("meta", "scales", "descriptions", "colorinterp", "compression", "interleaving"):
+            assert getattr(after, name) == getattr(before, name)
+        assert after.block_shapes == before.block_shapes or "tiled" not in options
+        assert after.overviews(1) == []
+
+
+@pytest.mark.parametrize(
+    ("dtype", "value", "tag", "option"),
+    [
+        ("int16", -9999, -9999, ""),
+        ("float32", np.finfo("f4").min, np.finfo("f4").min, ""),
+        ("float32", np.nan, None, ""),
+        ("float32", np.nan, np.nan, ""),
+        ("float32", -999.9, None, "--nodata -999.9"),
+    ],
+)
+def test_gaps_need_no_mask(run, load, rgb, holes, dtype, value, tag, option):
+    bands = np.moveaxis(rgb[..., :2], -1, 0).astype(dtype)
+    gaps = np.stack([holes, holes[::-1]])
+    write_geotiff("in.tif", np.where(gaps, np.array(value, dtype), bands), nodata=tag)
+    run(f"in.tif -o out.tif --compare both.png {option}")
+    with rasterio.open("out.tif") as after:
+        assert_array_equal(after.read(), kcfa_fast.inpaint(bands, gaps, channel_axis=0))
+        np.testing.assert_equal(after.nodata, tag)
+    both = np.asarray(load("both.png"))
+    assert not both[:, :64][holes].any()
+    assert both[:, -64:].std() > 30
+
+
+def test_with_a_mask_nodata_is_neither_filled_nor_used(run, rgb, holes):
+    band = rgb[..., 0].astype(np.int16)
+    band[12:16] = -9999
+    write_geotiff("in.tif", band[None], nodata=-9999)
+    run("in.tif mask.png -o out.tif")
+    assert_array_equal(tifffile.imread("out.tif"), kcfa_fast.inpaint(band, holes, source=band != -9999))
+    run("in.tif mask.png -o all.tif --nodata -9999")
+    assert tifffile.imread("all.tif").min() >= 0
+
+
+def test_a_fill_never_lands_on_the_nodata_value(run, holes):
+    band = np.where(holes, 0, np.random.default_rng(0).choice([-1, 1], holes.shape)).astype(np.int16)
+    assert (kcfa_fast.inpaint(band, holes) == 0).any()
+    write_geotiff("in.tif", band[None], nodata=0)
+    run("in.tif -o out.tif")
+    assert tifffile.imread("out.tif").all()
+
+
+def test_an_internal_mask_marks_gaps(run, rgb, holes):
+    valid = ~holes
+    valid[-4:] = False
+    write_geotiff("in.tif", np.moveaxis(rgb, -1, 0), valid, overviews=[2])
+    run("in.tif mask.png -o some.tif")
+    run("in.tif -o all.tif")
+    with rasterio.open("some.tif") as some:
+        assert_array_equal(some.dataset_mask() > 0, valid | holes)
+    assert_array_equal(tifffile.imread("all.tif"), kcfa_fast.inpaint(rgb, ~valid))
+
+
+def test_lossy_compression_becomes_lossless(run, rgb, holes):
+    tifffile.imwrite("in.tif", rgb, compression="jpeg")
+    run("in.tif mask.png -o out.tif")
+    assert_array_equal(tifffile.imread("out.tif"), kcfa_fast.inpaint(tifffile.imread("in.tif"), holes))
+
+
+@pytest.mark.parametrize("result", ["tif", "png"])
+@pytest.mark.parametrize("options", [{"photometric": "miniswhite"}, {"photometric": "minisblack"}])
+def test_a_bilevel_scan(run, load, rgb, holes, options, result):
+    tifffile.imwrite("scan.tif", rgb[..., 0] > 150, **options)
+    run(f"scan.tif mask.png -o out.{result}")
+    assert_array_equal(
+        np.asarray(load(f"out.{result}"))[~holes], np.asarray(load("scan.tif"))[~holes], strict=True
+    )
+
+
+def test_a_fax_mask(run, load, holes, expected):
+    Image.fromarray(holes).save("fax.tif", compression="group4")
+    run("photo.png fax.tif -o out.png")
+    assert_array_equal(load("out.png"), expected)
+
+
+def test_refusals(refused, rgb):
+    write_geotiff("map.tif", np.moveaxis(rgb, -1, 0))
+    assert "PNG cannot hold geo tags" in refused("map.tif mask.png -o out.png")
+    assert "64 x 48 is over the limit" in refused("map.tif --nodata 0 --max-pixels 100")
+    tifffile.imwrite("float.tif", rgb[..., 0].astype(np.float32))
+    assert "PNG cannot hold float32" in refused("float.tif mask.png -o out.png")
