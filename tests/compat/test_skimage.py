@@ -1,0 +1,45 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+from skimage import img_as_float, restoration
+
+import kcfa_fast
+from kcfa_fast.compat import skimage as compat
+
+
+@pytest.mark.parametrize("dtype", ["bool", "uint8", "uint16", "int8", "int16", "int32", "f2", "f4", "f8"])
+def test_types_and_scale(rgb, holes, dtype):
+    image = rgb[..., 0] > 128 if dtype == "bool" else rgb[..., 0].astype(dtype)
+    if image.dtype.kind == "i":
+        image[0, 0] = np.iinfo(dtype).min
+    before = image.copy()
+    theirs, ours = restoration.inpaint_biharmonic(image, holes), compat.inpaint_biharmonic(image, holes)
+    assert (ours.shape, ours.dtype) == (theirs.shape, theirs.dtype)
+    assert_array_equal(ours[~holes], theirs[~holes])
+    assert_array_equal(image, before)
+
+
+@pytest.mark.parametrize("axis", [0, 1, -1])
+def test_channel_axis(rgb, holes, axis):
+    image = np.moveaxis(rgb, -1, axis)
+    options = {"channel_axis": axis, "split_into_regions": True}
+    theirs = np.moveaxis(restoration.inpaint_biharmonic(image, holes, **options), axis, -1)
+    ours = np.moveaxis(compat.inpaint_biharmonic(image, holes, **options), axis, -1)
+    assert_array_equal(ours[~holes], theirs[~holes])
+    assert_array_equal(ours, kcfa_fast.inpaint(img_as_float(rgb), holes))
+
+
+@pytest.mark.parametrize("module", [restoration, compat])
+def test_a_signal(module):
+    signal, gap = np.linspace(0, 1, 80), np.isin(np.arange(80), [40, 41])
+    assert module.inpaint_biharmonic(np.where(gap, 9, signal), gap) == pytest.approx(signal, abs=0.02)
+
+
+@pytest.mark.parametrize("module", [restoration, compat])
+def test_refusals(module, rgb, holes):
+    with pytest.raises(ValueError, match="shape"):
+        module.inpaint_biharmonic(rgb, holes)
+    with pytest.raises(ValueError, match="shape"):
+        module.inpaint_biharmonic(rgb, holes.T, channel_axis=-1)
+    with pytest.raises(TypeError, match="asked arrays"):
+        module.inpaint_biharmonic(np.ma.array(rgb[..., 0], mask=holes), holes)
