@@ -2,6 +2,8 @@
 
 import struct
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -36,14 +38,21 @@ def serialise(main: dict[int, Any]) -> bytes | None:
 
 def without_previews(block: bytes, path: Path) -> bytes | None:
     """Rebuild a block from its tags. libvips would pass on the thumbnail, and the maker note's."""
+    with going_on_if_damaged(path):
+        exif = parse(block)
+        return serialise(dict(exif) | directories(exif))
+    return None
+
+
+@contextmanager
+def going_on_if_damaged(path: Path) -> Iterator[None]:
+    """Turn bad EXIF data into a note: viewers show such a file, so it is filled."""
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # Pillow warns of each tag that it skips.
-            exif = parse(block)
-            return serialise(dict(exif) | directories(exif))
+            yield
     except (SyntaxError, struct.error, ValueError, TypeError, AttributeError):  # all raised by bad tags
-        say(f"{path}: its EXIF data is damaged, and only the orientation is kept")
-        return None
+        say(f"{path}: its EXIF data cannot be read, and only the orientation is kept")
 
 
 def _kept(entries: dict[int, Any]) -> dict[int, Any]:

@@ -31,6 +31,7 @@ _MODELS: dict[tuple[int, int], Model] = {  # by photometric interpretation and c
     (PHOTOMETRIC.RGB, 3): "RGB",
     (PHOTOMETRIC.SEPARATED, 4): "CMYK",
 }
+_PACKED_BITS = (1, 2, 4, 10, 12, 14)
 _UNITS_PER_INCH: dict[int, float] = {RESUNIT.INCH: 1.0, RESUNIT.CENTIMETER: 2.54}
 
 # Offsets have 32 bits, and LZW can make noise half as large again.
@@ -74,8 +75,9 @@ def _read(tiff: tifffile.TiffFile, max_pixels: int) -> Picture:
         photometric = PHOTOMETRIC.RGB  # The JPEG decoder converts it.
     elif photometric not in (*_PHOTOMETRICS.values(), PHOTOMETRIC.MINISWHITE):
         raise ValueError(f"a TIFF in {PHOTOMETRIC(photometric).name} colour; convert it to RGB first")
-    if bits in (1, 2, 4):
-        samples = samples.astype(np.uint8) * np.uint8(level_step(bits))
+    step = level_step(bits) if bits in (1, 2, 4) else 1
+    if step > 1:
+        samples = samples.astype(np.uint8) * np.uint8(step)
     if _is_negative(photometric, samples, nodata):
         samples = np.invert(samples)
 
@@ -90,12 +92,12 @@ def _read(tiff: tifffile.TiffFile, max_pixels: int) -> Picture:
         model="bands" if EXTRASAMPLE.ASSOCALPHA in page.extrasamples else model,
         format="TIFF",
         alpha=alpha,
-        bits=bits if bits in (1, 2, 4) else None,
+        bits=bits if samples.dtype.kind == "u" and bits in _PACKED_BITS else None,
         orientation=orientation,
         dpi=(page.resolution[0] * scale, page.resolution[1] * scale) if scale else None,
         icc=page.iccprofile,
         exif=_tiff_exif.read(tiff, page),
-        nodata=None if nodata is None else float(nodata),
+        nodata=None if nodata is None else float(nodata) * step,
         invalid=as_displayed(_decode(masks[0], max_pixels) == 0, orientation) if masks else None,
         geo_tags=_copy_tags(page, _GEO_TAGS),
         tiff_layout=_layout(page, photometric),
@@ -157,6 +159,9 @@ def encode(picture: Picture) -> bytes:
         samples = np.invert(samples)
     if picture.bits == 1 and samples.shape[2] == 1:
         samples = samples != 0
+    elif picture.bits is not None:  # tifffile packs other depths only without compression.
+        samples = samples // level_step(picture.bits) if picture.bits < 8 else samples
+        options |= {"bitspersample": picture.bits, "compression": None, "predictor": None}
     if samples.shape[2] == 1:
         samples = samples[..., 0]
     elif options.get("planarconfig") == PLANARCONFIG.SEPARATE:

@@ -1,6 +1,7 @@
 """EXIF data in and out of a TIFF file. tifffile writes no sub-directories, so Pillow serialises them."""
 
 import io
+from pathlib import Path
 from typing import Any
 
 import tifffile
@@ -27,14 +28,19 @@ _PLACEHOLDER = 16  # an offset that tifffile accepts until the real one is known
 
 def read(tiff: tifffile.TiffFile, page: tifffile.TiffPage) -> bytes | None:
     """Return a page's EXIF data as the block that the other formats embed."""
-    stored = Image.Exif()
-    stored.bigtiff, stored.endian = tiff.is_bigtiff, tiff.byteorder
-    with open(tiff.filehandle.path, "rb") as file:
-        stored.load_from_fp(file, page.offset)
-        kept: dict[int, Any] = {**_texts(stored), **_exif.directories(stored)}
+    texts = {code: page.tags.valueof(code) for code in _TEXT_TAGS}
+    kept: dict[int, Any] = {code: text.encode() for code, text in texts.items() if isinstance(text, str)}
     if page.is_shaped or page.is_imagej or page.is_ome:  # The description is of the old file's layout.
         kept.pop(Base.ImageDescription, None)
-    return _exif.serialise(kept)
+    path = Path(tiff.filehandle.path)
+    with path.open("rb") as file, _exif.going_on_if_damaged(path):
+        if any(code in page.tags for code in _DIRECTORIES):
+            stored = Image.Exif()
+            stored.bigtiff, stored.endian = tiff.is_bigtiff, tiff.byteorder
+            stored.load_from_fp(file, page.offset)
+            kept |= _exif.directories(stored)
+        return _exif.serialise(kept)
+    return None
 
 
 def tags(exif: bytes | None) -> list[Any]:

@@ -116,6 +116,24 @@ def test_a_bilevel_scan(run, load, rgb, holes, options, result):
     )
 
 
+@pytest.mark.parametrize(("bits", "dtype"), [(2, "uint8"), (4, "uint8"), (12, "uint16")])
+def test_packed_samples_keep_their_depth_and_values(run, rgb, holes, bits, dtype):
+    gap = 2**bits - 1
+    bands = np.where(holes, gap, rgb[..., 0] / 256 * gap).astype(dtype)[None]
+    write_geotiff("in.tif", bands, nbits=bits, nodata=gap, compress="lzw")
+    run("in.tif -o out.tif")
+    with rasterio.open("out.tif") as after:
+        assert after.tags(1, "IMAGE_STRUCTURE")["NBITS"] == str(bits)
+        assert_array_equal(after.read()[:, ~holes], bands[:, ~holes])
+        assert after.read_masks().all()
+
+
+def test_a_big_endian_bigtiff(run, rgb, expected):
+    tifffile.imwrite("in.tif", rgb, byteorder=">", bigtiff=True)
+    assert run("in.tif mask.png -o out.tif").err == ""
+    assert_array_equal(tifffile.imread("out.tif"), expected)
+
+
 def test_a_fax_mask(run, load, holes, expected):
     Image.fromarray(holes).save("fax.tif", compression="group4")
     run("photo.png fax.tif -o out.png")
