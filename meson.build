@@ -15,7 +15,7 @@ add_project_arguments(
   language: 'c',
 )
 
-kernels = ['biharmonic', 'filters', 'local']
+kernels = ['biharmonic', 'filters', 'local', 'texture']
 
 isa_flags = {'baseline': []}
 if host_machine.cpu_family() == 'x86_64'

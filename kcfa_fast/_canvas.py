@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ._kernels import Kernels
-from ._types import Bytes, Floats, Pixels
+from ._types import Bools, Bytes, Floats, Pixels
 
 # src/canvas.pxd repeats these for the kernels.
 PAD = 12  # room for half a patch and for a search block's overshoot, in whole cells
@@ -51,6 +51,12 @@ class Canvas:
             coarse.pull_push(kernels)
         pixels = ((self.state != KNOWN) & (self.state != OUTSIDE)).ravel().nonzero()[0]
         kernels.enlarge(coarse.planes, self.planes, pixels)
+
+    def spread(self, given: Bools, kernels: Kernels) -> None:
+        """Pull-push from the given pixels, if there are any, to all the others."""
+        if given.any():
+            state = np.where(self.state == OUTSIDE, self.state, ~given * np.uint8(HOLE))
+            Canvas(self.planes, state).pull_push(kernels)
 
     def repeat_edges(self) -> None:
         """Fill the padding with the nearest pixel of the image."""

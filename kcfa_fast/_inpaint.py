@@ -16,11 +16,13 @@ def inpaint(
     *,
     method: Literal["local"] = "local",
     quality: Literal["fast", "balanced", "best"] = "balanced",
+    texture: bool | None = None,
     source: ArrayLike | None = None,
     channel_axis: int | None = -1,
     workers: int | None = None,
     progress: Progress | None = None,
     out: Array | None = None,
+    return_error: bool = False,
 ) -> Any:
     """Fill the missing pixels of an image from its own textures.
 
@@ -35,6 +37,9 @@ def inpaint(
         Kernel regression of each patch on its nearest patches.
     quality : {"fast", "balanced", "best"}
         The trade between time and accuracy.
+    texture : bool, optional
+        Whether to copy real texture into holes. By default only holes over 20 pixels across get it.
+        False gives the estimate with the least error, which looks blurred in a deep hole.
     source : array_like, shape (H, W), optional
         Non-zero marks the only pixels that may be learned from.
     channel_axis : int
@@ -45,11 +50,16 @@ def inpaint(
         Called with ``(done, total)`` on the calling thread. An exception from it cancels the call.
     out : ndarray, optional
         Receives the result. It may be the image itself, or a memory map.
+    return_error : bool
+        Also return each pixel's predicted error.
 
     Returns
     -------
-    ndarray
+    filled : ndarray
         The image's shape and dtype, with its known pixels unchanged.
+    error : ndarray of float32, shape (H, W)
+        With ``return_error``: the predicted RMS error over the channels, in the image's units, and 0 on
+        known pixels.
 
     Examples
     --------
@@ -60,5 +70,5 @@ def inpaint(
     >>> kcfa_fast.inpaint(stripes * ~mask, mask)[20, 20:24].tolist()
     [10, 200, 10, 200]
     """
-    options = Options(method, quality, workers, progress)
+    options = Options(method, quality, texture, workers, progress, return_error)
     return run(compiled(instruction_set()), image, mask, source, channel_axis, out, options)

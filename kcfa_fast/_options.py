@@ -9,20 +9,26 @@ from ._types import Progress
 QUALITIES = ("fast", "balanced", "best")
 
 # The options that only some methods use, with their defaults, and the methods that use them.
-DEFAULTS: dict[str, object] = {"quality": "balanced"}
-USED_BY_METHOD = {"local": {"quality"}}
+DEFAULTS: dict[str, object] = {"quality": "balanced", "texture": None, "return_error": False}
+USED_BY_METHOD = {"local": {"quality", "texture", "return_error"}}
 
 
 @dataclass(frozen=True)
 class Options:
     method: str
     quality: str
+    texture: bool | None
     workers: int | None
     progress: Progress | None
+    return_error: bool
 
     def __post_init__(self) -> None:
         _check_choice("method", self.method, tuple(USED_BY_METHOD))
         _check_choice("quality", self.quality, QUALITIES)
+        if self.texture not in (None, True, False):
+            raise TypeError(f"texture must be None, True or False, got {self.texture!r}")
+        if self.return_error not in (True, False):
+            raise TypeError(f"return_error must be True or False, got {self.return_error!r}")
         check_integer("workers", self.workers, least=1)
         if self.progress is not None and not callable(self.progress):
             raise TypeError(f"progress must be a function of (done, total), got {self.progress!r}")

@@ -40,7 +40,17 @@ def run(
     result = _unfilled_result(image, array, out)
     for fill in fills:
         fill.write(channels_last(result, channel_axis))
-    return result
+    return (result, _error_map(fills, layers[0].mask.shape)) if options.return_error else result
+
+
+def _error_map(fills: list[Fill], shape: tuple[int, ...]) -> Array:
+    """Where channels with different masks meet, the largest of their errors."""
+    error = np.zeros(shape, np.float32)
+    for fill in fills:
+        assert fill.errors is not None
+        place = fill.rows, fill.columns
+        error[place] = np.maximum(error[place], np.minimum(fill.errors, np.finfo(np.float32).max))
+    return error
 
 
 def _fill_regions(jobs: list[Job], options: Options, kernels: Kernels) -> list[Fill]:
@@ -50,8 +60,8 @@ def _fill_regions(jobs: list[Job], options: Options, kernels: Kernels) -> list[F
 
     def fill_region(job: Job, threads: int = 1) -> None:
         transfer = Transfer(job.layer, job.region)
-        METHODS[options.method](transfer.canvas, options, kernels, Crew(team, threads, job.missing))
-        fills.append(transfer.result())
+        error = METHODS[options.method](transfer.canvas, options, kernels, Crew(team, threads, job.missing))
+        fills.append(transfer.result(error))
 
     with Team(threads, options.progress, total) as team:
         small = []

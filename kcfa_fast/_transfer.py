@@ -23,6 +23,7 @@ class Fill:
     columns: Pixels
     channels: list[int]
     values: Array  # (C, N)
+    errors: Array | None  # (N,)
 
     def write(self, image: Array) -> None:
         for channel, values in zip(self.channels, self.values, strict=True):
@@ -65,7 +66,7 @@ class Transfer:
             np.copyto(planes[INNER], 0, where=~usable)
             np.clip(planes, -LARGEST, LARGEST, out=planes)
 
-    def result(self) -> Fill:
+    def result(self, error: Floats | None) -> Fill:
         """The filled pixels of the region's core, in the image's dtype."""
         rows, columns = np.divmod(self._holes, self.canvas.state.shape[1])
         rows += self._box[0].start - PAD
@@ -73,7 +74,8 @@ class Transfer:
         down, across = self._core
         own = (rows >= down.start) & (rows < down.stop) & (columns >= across.start) & (columns < across.stop)
         values = self._restore(self.canvas.flat.take(self._holes[own], axis=1))
-        return Fill(rows[own], columns[own], self._layer.channels, values)
+        errors = None if error is None else error.take(self._holes[own]) * np.float64(2.0**self._exponent)
+        return Fill(rows[own], columns[own], self._layer.channels, values, errors)
 
     def _restore(self, values: Floats) -> Array:
         dtype = self._layer.image.dtype

@@ -2,6 +2,7 @@
 from canvas cimport CELL, PAD
 from libc.math cimport powf
 from libc.stdlib cimport free, malloc
+from libc.string cimport memset
 from patches cimport gather
 from regression cimport EXTRA_COLUMNS, MAX_COLUMNS, detrend, mean_distance, neighbour_weights
 from search cimport MAX_KEYS, MAX_RADIUS, Field, Template, nearest
@@ -27,7 +28,7 @@ cdef struct Workspace:
     float[MAX_GUIDES * AREA * MAX_COLUMNS] features
     float[MAX_COLUMNS * MAX_COLUMNS] gram
     float[MAX_COLUMNS] norms, ridges, weights
-    float[AREA] search_weights, fit_weights, values, in_hole, estimate, shares
+    float[AREA] search_weights, fit_weights, values, in_hole, estimate, shares, squares
     float[MAX_KEYS] keys
     int[MAX_COLUMNS] centres
     Support support
@@ -37,7 +38,7 @@ cdef struct Workspace:
 cdef class Regressor:
     """Fills target patches of a canvas in place; the twin in the reference backend documents the steps."""
 
-    cdef float[:, :, ::1] planes, guides, residual
+    cdef float[:, :, ::1] planes, guides, residual, doubt
     cdef float[:, ::1] confidence
     cdef unsigned char[:, ::1] roles
     cdef const float[:, ::1] axes, penalty, spread, smoothness, role_weights, falloff, window
@@ -48,7 +49,7 @@ cdef class Regressor:
     def __init__(self, sheet, model):
         self.planes, self.guides, self.axes, self.roles = sheet.planes, sheet.guides, sheet.axes, sheet.roles
         self.penalty, self.spread, self.smoothness = sheet.penalty, sheet.spread, sheet.smoothness
-        self.residual, self.confidence = sheet.residual, sheet.confidence
+        self.residual, self.confidence, self.doubt = sheet.residual, sheet.confidence, sheet.doubt
         self.role_weights, self.falloff, self.window = model.tables
         self.model = vars(model)
         self.width = self.planes.shape[2]
@@ -82,7 +83,10 @@ cdef class Regressor:
             self.model.slope_damping, &work.trend,
         )
         cdef float distance = self.regress(work, y * self.width + x, n)
-        self.write(work, y, x, n, distance + (self.model.unseen_share * self.spread[y // CELL, x // CELL]) ** 2)
+        cdef float unseen = self.model.unseen_share * self.spread[y // CELL, x // CELL]
+        self.write(work, y, x, n, distance + unseen * unseen)
+        if self.doubt.shape[0]:
+            self.assess(work, y, x, distance)
 
     cdef void weigh_pixels(self, Workspace* work, int y, int x) noexcept nogil:
         cdef const float* by_role = &self.role_weights[0, 0]
@@ -214,8 +218,13 @@ cdef class Regressor:
             for v in range(first, last + 1):
                 roles[v] = FILLED if roles[v] >= UNFILLED else roles[v]
 
+        if self.doubt.shape[0]:
+            memset(work.squares, 0, sizeof(work.squares))
         for c in range(self.planes.shape[0]):
             self.synthesise(work, &self.planes[c, 0, 0], target, n)
+            if self.doubt.shape[0]:
+                for place in range(AREA):
+                    work.squares[place] += work.estimate[place] * work.estimate[place]
             for r in range(first, last + 1):
                 for v from 0 <= v < PITCH by LANES:
                     place = r * PITCH + v
@@ -230,3 +239,17 @@ cdef class Regressor:
                     old = load(pixel)
                     share = share - share * load(work.in_hole + place)
                     store(pixel, old - share * (load(work.estimate + place) + old))
+
+    cdef void assess(self, Workspace* work, int y, int x, float distance) noexcept nogil:
+        """Merge into the running averages of residual variance, disagreement and distance."""
+        cdef float unexplained = 0, share
+        cdef Py_ssize_t k, r, c, row, column
+        for k in range(work.support.count):
+            unexplained += work.support.weights[k] * work.squares[work.support.places[k]]
+        for r in range(HALF - self.model.reach, HALF + self.model.reach + 1):
+            for c in range(SIDE):
+                row, column, share = y - HALF + r, x - HALF + c, work.shares[r * PITCH + c]
+                self.doubt[0, row, column] += share * (unexplained - self.doubt[0, row, column])
+                self.doubt[1, row, column] += share * work.squares[r * PITCH + c]
+                self.doubt[1, row, column] *= 1 - share
+                self.doubt[2, row, column] += share * (distance - self.doubt[2, row, column])

@@ -18,12 +18,14 @@ def inpaint(
     *,
     method: Literal["local"] = "local",
     quality: Literal["fast", "balanced", "best"] = "balanced",
+    texture: bool | None = None,
     source: ArrayLike | None = None,
     channel_axis: int | None = -1,
     workers: int | None = None,
     progress: Progress | None = None,
     out: Array | None = None,
+    return_error: bool = False,
 ) -> Any:
     """`kcfa_fast.inpaint` on the reference kernels."""
-    options = Options(method, quality, workers, progress)
+    options = Options(method, quality, texture, workers, progress, return_error)
     return run(_kernels, image, mask, source, channel_axis, out, options)

@@ -6,6 +6,7 @@ from ..._canvas import SEEDED, VOID, Canvas
 from ..._kernels import Kernels
 from ..._threads import Crew
 from ..._types import Bools, Floats
+from .error import Evidence
 from .holes import Holes
 from .model import Model
 from .sheet import Sheet
@@ -18,39 +19,44 @@ NEARBY_CELLS = 6  # a fill stays within the range of the known pixels this near
 INSIDE = np.float32(1 - 2.0**-22)  # draws a limit in by more than the conversion to float32 moved it
 
 
-def fill_level(canvas: Canvas, axes: Floats, model: Model, kernels: Kernels, crew: Crew) -> None:
+def fill_level(canvas: Canvas, axes: Floats, model: Model, assess: bool, kernels: Kernels, crew: Crew) -> Evidence | None:
+    """Fill the holes; with ``assess``, also gather evidence of the errors."""
     holes = Holes(canvas, model.thin_depth, kernels)
     canvas.pull_push(kernels)
+    coarse = None
     if holes.deep.any():
-        _seed(canvas, holes, axes, model, kernels, crew.share(COARSE_SHARE))
+        coarse = _seed(canvas, holes, axes, model, assess, kernels, crew.share(COARSE_SHARE))
         crew = crew.share(1 - COARSE_SHARE)
     smoothness = smooth_start(canvas, holes, axes, model, kernels, crew)
     start = canvas.flat.take(holes.pixels, axis=1)
-    smooth, gentle, exact = (holes.sample(grid) for grid in smoothness)
+    smooth, gentle, exact, third = (holes.sample(grid) for grid in smoothness)
 
     extremes = kernels.cell_extremes(canvas.planes, canvas.state)
-    sheet = Sheet(canvas, axes, smoothness.smooth, extremes, model, kernels)
+    sheet = Sheet(canvas, axes, smoothness.smooth, extremes, model, assess, kernels)
     _regress(sheet, holes, exact < 1, model, kernels, crew)
 
     interpolate(sheet.residual, canvas.state, holes.pixels[~holes.deep], SEAM, kernels, crew)
     values = sheet.residual.reshape(len(start), -1).take(holes.pixels, axis=1)
     values *= model.seam_share + (1 - model.seam_share) * smooth
     values += canvas.flat.take(holes.pixels, axis=1)
-    values += np.maximum(
-        exact, ~holes.seeded * (model.start_share * smooth + model.gentle_share * gentle)
-    ) * (start - values)
+    values += np.maximum(exact, ~holes.seeded * model.gentle_share * gentle) * (start - values)
     canvas.flat[:, holes.pixels] = _clamp(values, extremes, holes, holes.seeded | (exact > 0), kernels)
+    if not assess:
+        return None
+    doubt = sheet.doubt.reshape(len(sheet.doubt), -1).take(holes.pixels, axis=1) / len(start)
+    return Evidence(canvas.state, holes, doubt, third / len(start), exact, coarse)
 
 
-def _seed(canvas: Canvas, holes: Holes, axes: Floats, model: Model, kernels: Kernels, crew: Crew) -> None:
+def _seed(canvas: Canvas, holes: Holes, axes: Floats, model: Model, assess: bool, kernels: Kernels, crew: Crew) -> Evidence | None:
     """Start the deep holes from their fill at half the size."""
     seeded = holes.pixels[holes.seeded]
     state = canvas.state.copy()
     state.put(holes.pixels[~holes.seeded], VOID)
     coarse = Canvas(canvas.planes, state).halved(kernels)[0]
-    fill_level(coarse, axes, model, kernels, crew)
+    evidence = fill_level(coarse, axes, model, assess, kernels, crew)
     kernels.enlarge(coarse.planes, canvas.planes, seeded)
     canvas.state.put(seeded, SEEDED)
+    return evidence
 
 
 def _regress(sheet: Sheet, holes: Holes, wanted: Bools, model: Model, kernels: Kernels, crew: Crew) -> None:

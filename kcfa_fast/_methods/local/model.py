@@ -66,7 +66,6 @@ class Model:
     smooth_range: tuple[float, float] = (1.2, 3.8)
     exact_range: tuple[float, float] = (0.5, 1.5)
     gentle_range: tuple[float, float] = (0.1, 0.4)
-    start_share: float = 0.0
     gentle_share: float = 0.2
     thin_depth: int = 3
     depth_key: float = 0.05

@@ -21,6 +21,7 @@ class Sheet:
         smoothness: Floats,
         extremes: Floats,
         model: Model,
+        assess: bool,
         kernels: Kernels,
     ) -> None:
         state, channels = canvas.state, len(canvas.planes)
@@ -40,6 +41,7 @@ class Sheet:
         self.spread = np.maximum((ranges[:channels] + ranges[channels:]).max(axis=0), 0)
         self.residual = np.zeros_like(canvas.planes)
         self.confidence = np.zeros(state.shape, np.float32)
+        self.doubt = np.zeros((3 if assess else 0, *state.shape), np.float32)
 
 
 def project(axes: Floats, planes: Floats) -> Floats:

@@ -35,6 +35,7 @@ class Smoothness(NamedTuple):
     smooth: Floats  # as curvature falls against slope: planes are removed, and biharmonic gives the start
     gentle: Floats  # as it falls further: the start must be accurate
     exact: Floats  # as the third derivative falls against curvature: biharmonic is the answer
+    third: Floats  # the mean squared third derivative itself
 
 
 def interpolate(
@@ -80,8 +81,9 @@ def smooth_start(
         measured * _ramp(roughness, model.smooth_range),
         measured * _ramp(roughness, model.gentle_range),
         measured * _ramp(third / (curvature + ROUNDING * slope + FLAT), model.exact_range),
+        third / (count + FLAT),
     )
-    smooth, gentle, exact = (holes.sample(grid) for grid in smoothness)
+    smooth, gentle, exact, _ = (holes.sample(grid) for grid in smoothness)
     solve((smooth > model.start_gate) & ~holes.seeded, ROUGH)
     solve((exact > 0) | ((gentle > 0) & ~holes.seeded), EXACT)
     return smoothness

@@ -3,6 +3,7 @@
 from .biharmonic import Biharmonic
 from .filters import blur, cell_energies, cell_extremes, enlarge, halve, maximum, squared_distance
 from .local import Regressor
+from .texture import match, vote
 
 __all__ = [
     "Biharmonic",
@@ -12,6 +13,8 @@ __all__ = [
     "cell_extremes",
     "enlarge",
     "halve",
+    "match",
     "maximum",
     "squared_distance",
+    "vote",
 ]

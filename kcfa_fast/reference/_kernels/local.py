@@ -81,8 +81,17 @@ class Regressor:
         )
         shares = neighbour_weights(features, 1 / (model.bandwidth * distance), ridges)
         changes = np.stack([shares @ differences(plane) for plane in sheet.planes])
-        distance += (model.unseen_share * sheet.spread[y // CELL, x // CELL]) ** 2
-        self._write(pixels, changes - changes @ trend.T, total * distance**-model.confidence_power)
+        changes -= changes @ trend.T
+        unseen = model.unseen_share * sheet.spread[y // CELL, x // CELL]
+        merged = self._write(pixels, changes, total * (distance + unseen**2) ** -model.confidence_power)
+        if len(sheet.doubt):
+            squares = (changes**2).sum(axis=0)
+            unexplained, disagreement, remoteness = sheet.doubt.reshape(3, -1)[:, pixels]
+            sheet.doubt.reshape(3, -1)[:, pixels] = (
+                unexplained + merged * (weights @ squares - unexplained),
+                (disagreement + merged * squares) * (1 - merged),
+                remoteness + merged * (distance - remoteness),
+            )
 
     def _search(self, weights: Array, y: int, x: int, radius: int, wanted: int) -> Array:
         """The nearest patches, less those whose range of values dwarfs most of the others'."""
@@ -94,17 +103,20 @@ class Regressor:
         dwarfed = (spreads[:, None] > np.float32(self._model.outlier_ratio) * spreads).sum(axis=1)
         return centres[2 * dwarfed <= len(centres)]
 
-    def _write(self, pixels: Array, changes: Array, trust: float) -> None:
-        """Merge the estimate into the running averages: of values in holes, of residuals elsewhere."""
-        sheet, reached = self._sheet, self._window > 0
-        pixels, changes, weights = pixels[reached], changes[:, reached], trust * self._window[reached]
+    def _write(self, pixels: Array, changes: Array, trust: float) -> Array:
+        """Merge the estimate into the running averages, of values in holes and of residuals elsewhere.
+
+        Returns its share of each.
+        """
+        sheet, reached, weights = self._sheet, self._window > 0, trust * self._window
         sheet.confidence.ravel()[pixels] += weights
-        shares = weights / sheet.confidence.take(pixels)
+        shares = np.divide(weights, sheet.confidence.take(pixels), out=np.zeros(len(pixels)), where=reached)
         hole = sheet.roles.take(pixels) >= UNFILLED
-        sheet.roles.put(pixels[hole], FILLED)
+        sheet.roles.put(pixels[hole & reached], FILLED)
         planes, guides, residual = (
             a.reshape(len(a), -1) for a in (sheet.planes, sheet.guides, sheet.residual)
         )
         planes[:, pixels] += hole * shares * changes
         guides[:, pixels] += sheet.axes @ (hole * shares * changes)
         residual[:, pixels] -= ~hole * shares * (changes + residual[:, pixels])
+        return shares
