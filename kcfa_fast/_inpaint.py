@@ -5,6 +5,7 @@ from typing import Any, Literal
 from numpy.typing import ArrayLike
 
 from ._backend import compiled, instruction_set
+from ._containers import fill_container
 from ._options import Options
 from ._pipeline import run
 from ._types import Array, Progress
@@ -30,7 +31,7 @@ def inpaint(
     ----------
     image : array_like, shape (H, W) or (H, W, C)
         Booleans, integers or floats, at any scale. NaN and infinite values outside the mask are left as
-        they are and never used.
+        they are and never used. A Dask array gives a lazy one, and a DataArray keeps its labels.
     mask : array_like, shape (H, W) or the image's, optional
         Non-zero means missing. By default the image's NaNs, and a masked array's mask.
     method : {"local"}
@@ -71,4 +72,9 @@ def inpaint(
     [10, 200, 10, 200]
     """
     options = Options(method, quality, texture, workers, progress, return_error)
+    return fill_container(_fill, image, mask, source, channel_axis, out, options)
+
+
+def _fill(image: Any, mask: Any, source: Any, channel_axis: Any, out: Any, options: Options) -> Any:
+    """A plain function, which Dask can send to a worker that has another instruction set."""
     return run(compiled(instruction_set()), image, mask, source, channel_axis, out, options)
