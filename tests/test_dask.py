@@ -167,6 +167,21 @@ def test_a_data_array_keeps_its_labels(scene, lazy):
     xr.testing.assert_identical(filled, scene.copy(data=kcfa_fast.inpaint(scene.data, channel_axis=0)))
 
 
+@pytest.mark.parametrize("lazy", [False, True])
+def test_the_error_map_has_the_image_s_coordinates(scene, lazy):
+    filled, error = kcfa_fast.inpaint(scene.chunk() if lazy else scene, return_error=True)
+    expected = kcfa_fast.inpaint(scene.data, channel_axis=0, return_error=True)
+    assert_array_equal(filled, expected[0])
+    xr.testing.assert_equal(error, scene.isel(band=0, drop=True).copy(data=expected[1]))
+
+
+def test_the_error_map_covers_every_chunk_s_holes():
+    mask = disc((256, 256), 4, 64, 64) | disc((256, 256), 3, 200, 30)
+    filled, error = kcfa_fast.inpaint(da.from_array(photo(256, 256), 64), mask, return_error=True)
+    assert (error.chunks, error.dtype) == (filled.chunks[:2], np.float32)
+    assert_array_equal(error.compute() > 0, mask)
+
+
 def test_a_labelled_mask_is_matched_by_name(scene):
     scene = scene.rename(band="time")
     mask = scene.isnull().any("time").transpose("x", "y")

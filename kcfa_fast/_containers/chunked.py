@@ -90,7 +90,6 @@ def _graph(fill: Filler, pixels: Any, missing: Any, allowed: Any, options: Optio
     rows, columns = ([slice(*ends) for ends in pairwise(accumulate(sides, initial=0))] for sides in sizes)
     token = tokenize(fill, options, *inputs)
     name, pair_name, error_name = (f"inpaint{part}-{token}" for part in ("", "-pair", "-error"))
-    with_error = getattr(options, "return_error", False)
 
     tasks: dict[Any, Any] = {}
     errors: dict[Any, Any] = {}
@@ -101,14 +100,14 @@ def _graph(fill: Filler, pixels: Any, missing: Any, allowed: Any, options: Optio
             pixels.shape[:2], (rows[row], columns[column]), [(rows[i], columns[j]) for i, j in near], done
         )
         task = (
-            partial(fill_chunk, fill, options, with_error, layout),
+            partial(fill_chunk, fill, options, layout),
             [
                 (name if is_done else inputs[0].name, *index, 0)
                 for index, is_done in zip(near, done, strict=True)
             ],
             *([(array.name, *index, 0) for index in near] for array in inputs[1:]),
         )
-        if with_error:
+        if options.return_error:
             pair = (pair_name, row, column)
             tasks[pair] = task
             tasks[name, row, column, 0] = (getitem, pair, 0)
@@ -118,7 +117,7 @@ def _graph(fill: Filler, pixels: Any, missing: Any, allowed: Any, options: Optio
 
     graph = HighLevelGraph.from_collections(name, tasks, dependencies=inputs)
     filled: Any = da.Array(graph, name, inputs[0].chunks, meta=np.empty((0, 0, 0), pixels.dtype))
-    if not with_error:
+    if not options.return_error:
         return [filled]
     graph = HighLevelGraph.from_collections(error_name, errors, dependencies=[filled])
     return [filled, da.Array(graph, error_name, (*sizes, (1,)), meta=np.empty((0, 0, 0), np.float32))]

@@ -44,12 +44,12 @@ class Layout:
 def fill_chunk(
     fill: Filler,
     options: Options,
-    with_error: bool,
     layout: Layout,
     images: list[Array],
     masks: list[Bools],
     sources: list[Bools] | None = None,
 ) -> Array | tuple[Array, Array]:
+    with_error = options.return_error
     own = layout.boxes.index(layout.core)
     if not masks[own].any():
         return (images[own], np.zeros((*_sides(layout.core), 1), np.float32)) if with_error else images[own]

@@ -60,6 +60,15 @@ def test_options_reach_the_function(run, load, rgb, holes):
     assert_array_equal(load("out.png"), kcfa_fast.inpaint(rgb, holes, quality="fast", source=source))
 
 
+@pytest.mark.parametrize(("flag", "texture"), [("--texture", True), ("--no-texture", False)])
+def test_texture(run, load, rgb, holes, flag, texture):
+    holes[10:40, 15:45] = True
+    Image.fromarray(holes).save("mask.png")
+    run(f"photo.png mask.png -o out.png {flag}")
+    assert_array_equal(load("out.png"), kcfa_fast.inpaint(rgb, holes, texture=texture))
+    assert not np.array_equal(load("out.png"), kcfa_fast.inpaint(rgb, holes, texture=not texture))
+
+
 def test_compare_shows_before_and_after(run, load, rgb, expected):
     run("photo.png mask.png --compare both.png")
     both, width = np.asarray(load("both.png")), rgb.shape[1]
@@ -86,6 +95,7 @@ def test_a_terminal_gets_a_progress_bar(run, monkeypatch):
         ("photo.png mask.png --compare photo.png --overwrite", 1, "photo.png: is also an input"),
         ("photo.png mask.png -o a.png --compare ./a.png", 1, "a.png: is also"),
         ("photo.png mask.png --compare mask.png/a.png", 1, "mask.png/a.png: "),
+        ("photo.png mask.png --error-map error.png", 1, "must end in .tif"),
         ("photo.png mask.png --max-pixels 3000", 1, "64 x 48 is over the limit"),
         ("photo.png mask.png --dilate 99999999999", 1, "photo.png: "),
         ("photo.png mask.png --dilate -1", 2, "--dilate"),

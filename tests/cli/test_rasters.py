@@ -81,6 +81,14 @@ def test_with_a_mask_nodata_is_neither_filled_nor_used(run, rgb, holes):
     assert tifffile.imread("all.tif").min() >= 0
 
 
+def test_the_error_map_lies_where_the_image_does(run, rgb, holes):
+    write_geotiff("in.tif", np.moveaxis(rgb, -1, 0))
+    run("in.tif mask.png --error-map error.tif")
+    with rasterio.open("in.tif") as image, rasterio.open("error.tif") as error:
+        assert (error.crs, error.transform) == (image.crs, image.transform)
+        assert_array_equal(error.read(1), kcfa_fast.inpaint(rgb, holes, return_error=True)[1], strict=True)
+
+
 def test_a_fill_never_lands_on_the_nodata_value(run, holes):
     band = np.where(holes, 0, np.random.default_rng(0).choice([-1, 1], holes.shape)).astype(np.int16)
     assert (kcfa_fast.inpaint(band, holes) == 0).any()
