@@ -32,6 +32,8 @@ def ssim(truth: Array, fill: Array, mask: Array) -> float:
 
 def detail(truth: Array, fill: Array, mask: Array) -> float:
     """1 where the fill has as much fine texture as the truth, and near 0 for a smear or for noise."""
-    texture = [uniform_filter(mask * abs(laplace(_grey(image))), DETAIL_WINDOW)[mask] for image in (truth, fill)]
+    texture = [
+        uniform_filter(mask * abs(laplace(_grey(image))), DETAIL_WINDOW)[mask] for image in (truth, fill)
+    ]
     less, more = np.sort(texture, axis=0) + DETAIL_FLOOR
     return float(np.mean(less / more))

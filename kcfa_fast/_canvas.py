@@ -1,6 +1,7 @@
 """The form that methods work on: padded float32 planes, and a state for each pixel."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -18,6 +19,7 @@ VOID = 3  # neither to be filled nor learned from; the planes hold no trace of i
 OUTSIDE = 4  # the padding
 
 INNER = np.s_[..., PAD:-PAD, PAD:-PAD]
+RIM_SAMPLES = 256  # enough to set an offset, a scale and the principal colours
 
 
 @dataclass(frozen=True)
@@ -35,8 +37,37 @@ class Canvas:
         """The planes as (C, pixels)."""
         return self.planes.reshape(len(self.planes), -1)
 
+    def put(self, pixels: Pixels, values: Floats) -> None:
+        """Set the pixels to (C, N) values."""
+        for plane, row in zip(self.flat, values, strict=True):
+            plane[pixels] = row
+
+    def places(self, pixels: Pixels) -> Pixels:
+        """The pixels' rows and columns, as (2, N)."""
+        rows = pixels // self.state.shape[1]  # several times faster than divmod
+        return np.array([rows, pixels - rows * self.state.shape[1]])
+
+    def beside(self, pixels: Pixels) -> Pixels:
+        """The pixels' four neighbours, as (4, N)."""
+        width = self.state.shape[1]
+        return np.add.outer((-width, -1, 1, width), pixels)
+
+    @cached_property
     def holes(self) -> Pixels:
+        """The pixels that were holes when first asked for."""
         return (self.state == HOLE).ravel().nonzero()[0]
+
+    @cached_property
+    def rim(self) -> Pixels:
+        """Up to RIM_SAMPLES known pixels, beside the holes if any are; distant ones must not sway a fill."""
+        for spaced in self.holes[:: len(self.holes) // (2 * RIM_SAMPLES) + 1], self.holes:
+            beside = self.beside(spaced).T.ravel()
+            known = beside[self.state.take(beside) == KNOWN]
+            if len(known) >= RIM_SAMPLES // 2 or len(spaced) == len(self.holes):
+                break
+        if not len(known):
+            known = np.flatnonzero(self.state == KNOWN)
+        return known[:: len(known) // RIM_SAMPLES + 1]
 
     def halved(self, kernels: Kernels) -> tuple["Canvas", int]:
         """The canvas at half the size, and how many of its pixels are not known."""

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ._canvas import HOLE, INNER, KNOWN, PAD, VOID, Canvas
+from ._canvas import HOLE, INNER, PAD, VOID, Canvas
 from ._input import Layer
 from ._regions import OVERLAP, Region, grow, within
-from ._types import Array, Bools, Box, Bytes, Floats, Pixels
+from ._types import Array, Bools, Box, Floats, Pixels
 
 ENOUGH_KNOWN = 256  # a region grows until it has about one patch's worth of pixels to learn from
-SAMPLES = 256  # of known pixels near the holes, which set the offset and the scale
 LARGEST = 2.0**30  # values are clipped here, in typical contrasts, so that sums of squares stay finite
 
 
@@ -41,11 +40,11 @@ class Transfer:
         np.multiply(~usable, np.uint8(VOID), out=state)
         near = within(grow(region.core, OVERLAP, layer.mask.shape), self._box)
         state[near] -= missing[near] * np.uint8(VOID - HOLE)
-        self._holes = self.canvas.holes()
+        self._holes = self.canvas.holes
 
         crop = layer.image[self._box]
-        rows, columns = np.divmod(rim_sample(self.canvas.state, self._holes), self.canvas.state.shape[1])
-        sample = crop[rows - PAD, columns - PAD][:, layer.channels].astype(np.float64)
+        rows, columns = self.canvas.places(self.canvas.rim) - PAD
+        sample = crop[rows, columns][:, layer.channels].astype(np.float64)
         self._offsets, contrast = _level_and_contrast(sample)
         if not contrast:
             contrast = _level_and_contrast(crop[usable][:, layer.channels].astype(np.float64))[1]
@@ -68,7 +67,7 @@ class Transfer:
 
     def result(self, error: Floats | None) -> Fill:
         """The filled pixels of the region's core, in the image's dtype."""
-        rows, columns = np.divmod(self._holes, self.canvas.state.shape[1])
+        rows, columns = self.canvas.places(self._holes)
         rows += self._box[0].start - PAD
         columns += self._box[1].start - PAD
         down, across = self._core
@@ -114,19 +113,6 @@ def _enough_context(layer: Layer, region: Region) -> tuple[Box, Bools, Bools]:
             )
             raise ValueError(f"nothing is known to fill from: {cause} (in a mask, non-zero means missing)")
         context *= 2
-
-
-def rim_sample(state: Bytes, holes: Pixels) -> Pixels:
-    """Up to SAMPLES known pixels, beside the holes if any are; distant pixels must not sway a fill."""
-    flat, width = state.ravel(), state.shape[1]
-    for spaced in holes[:: len(holes) // (2 * SAMPLES) + 1], holes:
-        beside = (spaced[:, None] + (-width, -1, 1, width)).ravel()
-        known = beside[flat[beside] == KNOWN]
-        if len(known) >= SAMPLES // 2 or len(spaced) == len(holes):
-            break
-    if not len(known):
-        known = np.flatnonzero(flat == KNOWN)
-    return known[:: len(known) // SAMPLES + 1]
 
 
 def _level_and_contrast(sample: Array) -> tuple[Array, float]:

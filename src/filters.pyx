@@ -1,11 +1,14 @@
 """Whole-plane filters: distances, blurs, pyramids and statistics of cells."""
 import numpy as np
 
-from canvas cimport CELL, KNOWN, PAD
+from canvas cimport CELL, HOLE, KNOWN, PAD, VOID
 from libc.math cimport INFINITY, expf
 from libc.string cimport memset
 
-__all__ = ["blur", "cell_energies", "cell_extremes", "enlarge", "halve", "maximum", "squared_distance"]
+__all__ = [
+    "blur", "cast_roles", "cell_energies", "cell_extremes", "enlarge", "halve", "maximum", "project",
+    "squared_distance",
+]
 
 cdef double BLUR_REACH = 2.5  # in sigmas; the tails beyond hold about 1%
 
@@ -42,6 +45,48 @@ def squared_distance(const unsigned char[:, ::1] marked, int cap):
                     row[x] = min(row[x], <short>(min(line[x - dx], line[x + dx]) + shift))
                     farthest = max(farthest, row[x])
                 dx += 1
+    return result
+
+
+def cast_roles(const unsigned char[:, ::1] state, int cap, unsigned char unfilled, float in_hole, float in_void):
+    """Each pixel's role in the regression, and a stack of one plane of 1, with more in holes and voids."""
+    cdef Py_ssize_t size = state.shape[0] * state.shape[1], i
+    roles = np.empty((state.shape[0], state.shape[1]), np.uint8)
+    plane = np.empty((1, state.shape[0], state.shape[1]), np.float32)
+    cdef unsigned char[:, ::1] role_view = roles
+    cdef float[:, :, ::1] plane_view = plane
+    cdef const unsigned char* s = &state[0, 0]
+    cdef unsigned char* role = &role_view[0, 0]
+    cdef float* value = &plane_view[0, 0, 0]
+    for i in range(size):
+        role[i] = (s[i] > KNOWN) & (s[i] < VOID)
+    cdef const short[:, ::1] distance_view = squared_distance(roles, cap)
+    cdef const short* distance = &distance_view[0, 0]
+    with nogil:
+        for i in range(size):
+            role[i] = (s[i] == KNOWN) * distance[i] + role[i] * (s[i] - HOLE + unfilled)
+        for i in range(size):
+            value[i] = 1 + (role[i] >= unfilled) * in_hole + (s[i] == VOID) * in_void
+    return roles, plane
+
+
+def project(const float[:, ::1] axes, const float[:, :, ::1] planes):
+    """One plane for each axis: the planes' sum, weighted by it."""
+    result = np.empty((axes.shape[0], planes.shape[1], planes.shape[2]), np.float32)
+    cdef float[:, :, ::1] out = result
+    cdef Py_ssize_t g, c, y, x, width = planes.shape[2]
+    cdef const float* row
+    cdef float* target
+    cdef float weight
+    with nogil:
+        for y in range(planes.shape[1]):
+            for g in range(axes.shape[0]):
+                target = &out[g, y, 0]
+                memset(target, 0, width * sizeof(float))
+                for c in range(planes.shape[0]):
+                    row, weight = &planes[c, y, 0], axes[g, c]
+                    for x in range(width):
+                        target[x] += weight * row[x]
     return result
 
 

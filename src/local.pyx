@@ -19,7 +19,7 @@ cdef enum:
     STRIP = ROWS * PITCH // LANES
 
 cdef struct Model:
-    float search_cut, fit_cut, remoteness, mean_share, slope_damping, floor
+    float search_cut, remoteness, mean_share, slope_damping, floor
     float bandwidth, ridge, ridge_by_distance, ridge_by_penalty, outlier_ratio
     float confidence_power, unseen_share
     int reach
@@ -41,7 +41,7 @@ cdef class Regressor:
     cdef float[:, :, ::1] planes, guides, residual, doubt
     cdef float[:, ::1] confidence
     cdef unsigned char[:, ::1] roles
-    cdef const float[:, ::1] axes, penalty, spread, smoothness, role_weights, falloff, window
+    cdef const float[:, ::1] axes, penalty, spread, smoothness, role_weights, falloff, cuts, window
     cdef Py_ssize_t width
     cdef Model model
     cdef Field field
@@ -50,7 +50,7 @@ cdef class Regressor:
         self.planes, self.guides, self.axes, self.roles = sheet.planes, sheet.guides, sheet.axes, sheet.roles
         self.penalty, self.spread, self.smoothness = sheet.penalty, sheet.spread, sheet.smoothness
         self.residual, self.confidence, self.doubt = sheet.residual, sheet.confidence, sheet.doubt
-        self.role_weights, self.falloff, self.window = model.tables
+        self.role_weights, self.falloff, self.cuts, self.window = model.tables
         self.model = vars(model)
         self.width = self.planes.shape[2]
         self.field = Field(
@@ -75,7 +75,7 @@ cdef class Regressor:
     cdef void fill_target(self, Workspace* work, int y, int x, int radius, int wanted) noexcept nogil:
         self.weigh_pixels(work, y, x)
         cdef Py_ssize_t n = self.search(work, y, x, radius, wanted)
-        choose_support(work.fit_weights, self.model.fit_cut, self.width, &work.support)
+        choose_support(work.fit_weights, &self.cuts[PITCH, 0], 0, self.width, &work.support)
         if n == 0 or work.support.count == 0:
             return
         fit_trend(
@@ -108,7 +108,7 @@ cdef class Regressor:
         cdef Support* support = &work.support
         cdef const float* target = &self.guides[0, y, x]
         cdef Py_ssize_t k
-        choose_support(work.search_weights, self.model.search_cut, self.width, support)
+        choose_support(work.search_weights, &self.cuts[0, 0], self.model.search_cut, self.width, support)
         for k in range(support.count):
             work.values[k] = support.roots[k] * target[support.offsets[k]]
         cdef Template template = Template(support.count, &support.offsets[0], &support.roots[0], &work.values[0])

@@ -1,12 +1,14 @@
 """Picking the smallest of many scores without sorting them.
 
 A key is a positive float32 score whose low mantissa bits hold a label. Keys with different labels never tie,
-so the choice depends on neither the order of the scores nor the width of the vectors.
+so the choice depends on neither the order of the scores nor the width of the vectors. An infinite score
+makes a NaN key, which is under no bound.
 """
 from libc.math cimport INFINITY
 from libc.string cimport memcpy
 from simd cimport (
-    LANES, as_floats, as_ints, isplat, ivec, lane_bits, less, load, lowest_bit, round_up, store, vec, vmin,
+    LANES, as_floats, as_ints, bit_count, isplat, ivec, lane_bits, less, load, lowest_bit, round_up, splat,
+    store, vec, vmin,
 )
 
 cdef enum:
@@ -34,19 +36,15 @@ cdef inline vec bound_of_smallest(float* keys, Py_ssize_t count, Py_ssize_t want
     """A bound with exactly ``wanted`` keys under it, or infinity if too few are finite. Pads the keys."""
     cdef int low = 0, high = INFINITY_BITS, middle, below
     cdef Py_ssize_t i
-    cdef ivec tally
     cdef vec bound
     for i in range(count, round_up(count, LANES)):
         keys[i] = INFINITY
     while high - low > 1:  # positive floats are ordered as their bits are
         middle = low + (high - low) // 2
         bound = as_floats(isplat(middle))
-        tally = isplat(0)
-        for i from 0 <= i < count by LANES:
-            tally = tally - less(load(keys + i), bound)
         below = 0
-        for i in range(LANES):
-            below += (<int*>&tally)[i]
+        for i from 0 <= i < count by LANES:
+            below += bit_count(lane_bits(less(load(keys + i), bound)))
         if below == wanted:
             return bound
         low, high = (middle if below < wanted else low), (high if below < wanted else middle)
@@ -80,10 +78,10 @@ cdef inline Py_ssize_t keep_smallest(float* keys, Py_ssize_t count, Py_ssize_t w
         for i in range(count, round_up(count, groups)):
             keys[i] = INFINITY
         for j from 0 <= j < groups by LANES:
-            least = load(keys + j)
-            i = groups
+            least = splat(INFINITY)
+            i = 0
             while i < count:
-                least = vmin(least, load(keys + i + j))
+                least = vmin(load(keys + i + j), least)
                 i += groups
             store(minima + j, least)
         count = keep_under(keys, count, bound_of_smallest(minima, groups, wanted))

@@ -1,7 +1,7 @@
-"""The nearest patches within a disc, by weighted squared distance."""
-from libc.math cimport INFINITY, sqrtf
+"""The nearest patches within a square, by weighted squared distance."""
+from libc.math cimport INFINITY
 from ranking cimport MAX_GROUPS, keep_smallest, label_of, labelled
-from simd cimport LANES, isplat, ivec, lane_numbers, less, load, pick, splat, store, vec, vsqrt
+from simd cimport LANES, isplat, ivec, lane_numbers, less, load, pick, splat, store, vec, vmax
 
 cdef enum:
     BLOCK_ROWS = 4  # a block of candidates is this many rows of one vector; the plane is read that far past
@@ -23,7 +23,7 @@ cdef struct Field:
     Py_ssize_t height, width
     Py_ssize_t border  # no candidate's centre is nearer to the plane's edge
     float floor  # added to each distance, so that penalties also rank exact matches
-    float remoteness  # the distance grows by this share for each pixel away from the target
+    float remoteness  # the distance grows by this share for each row or column away from the target
 
 
 cdef inline void block_distances(
@@ -52,40 +52,39 @@ cdef inline Py_ssize_t nearest(
 ) noexcept nogil:
     """Write the flat indices of up to ``wanted`` patches nearest to the one at (y, x), itself excepted.
 
+    The window starts ``radius`` before the target and has twice that side, so it can be whole vectors.
     ``keys`` is scratch of MAX_KEYS floats, and holds the chosen patches' keys afterwards.
     """
     cdef vec[BLOCK_ROWS] sums
-    cdef vec across, away, score
-    cdef ivec lanes, labels, inside
+    cdef vec across, factor, score
+    cdef ivec lanes, labels
     cdef Py_ssize_t i, corner, count = 0
-    cdef int r, dx, rise, half, last
-    cdef int dy = max(-radius, field.border - y), bottom = min(radius, field.height - field.border - 1 - y)
+    cdef int r, dy, dx
+    cdef int top = max(-radius, field.border - y), bottom = min(radius, field.height - field.border - y)
+    cdef int left = max(-radius, field.border - x), right = min(radius, field.width - field.border - x)
     for r in range(LANES):
         (<int*>&lanes)[r] = r
 
-    while dy <= bottom:
-        rise = max(0, dy, -(dy + BLOCK_ROWS - 1))
-        half = <int>sqrtf(max(radius * radius - rise * rise - 1, 0))
-        last = min(half, field.width - field.border - 1 - x)
-        for dx from max(-half, field.border - x) <= dx < last + 1 by LANES:
+    for dx from left <= dx < right by LANES:
+        across = lane_numbers() + splat(dx)
+        factor = splat(1) + splat(field.remoteness) * vmax(across, -across)
+        factor = pick(less(across, splat(right)), factor, splat(INFINITY))
+        for dy from top <= dy < bottom by BLOCK_ROWS:
             corner = (y + dy) * field.width + x + dx
             for r in range(BLOCK_ROWS):
                 sums[r] = splat(field.floor)
             block_distances(field.plane + corner, field.width, template, sums)
-            across = lane_numbers() + splat(dx)
+            labels = lanes + isplat((dy + MAX_RADIUS) * LABEL_STRIDE + dx + MAX_RADIUS)
             for r in range(BLOCK_ROWS):
-                away = across * across + splat((dy + r) * (dy + r))
                 score = sums[r] * load(field.penalty + corner + r * field.width)
-                score = score * (splat(1) + splat(field.remoteness) * vsqrt(away))
-                inside = less(splat(0), away) & less(away, splat(radius * radius if dy + r <= bottom else 0))
-                inside = inside & less(across, splat(last + 1)) & less(score, splat(INFINITY))
-                labels = lanes + isplat((dy + r + MAX_RADIUS) * LABEL_STRIDE + dx + MAX_RADIUS)
-                store(keys + count, pick(inside, labelled(score, labels), splat(INFINITY)))
-                count += LANES
-        dy += BLOCK_ROWS
+                score = score * (factor + splat(field.remoteness * abs(dy + r)))
+                store(keys + count + r * LANES, labelled(score, labels + isplat(r * LABEL_STRIDE)))
+            count += LANES * min(<int>BLOCK_ROWS, bottom - dy)
+    if top <= 0 < bottom and left <= 0 < right:
+        keys[(-left // LANES * (bottom - top) - top) * LANES + -left % LANES] = INFINITY
 
     count = keep_smallest(keys, count, wanted)
     for i in range(count):
-        dy, dx = label_of(keys[i]) // LABEL_STRIDE - MAX_RADIUS, label_of(keys[i]) % LABEL_STRIDE - MAX_RADIUS
-        centres[i] = (y + dy) * field.width + x + dx
+        dy, dx = label_of(keys[i]) // LABEL_STRIDE, label_of(keys[i]) % LABEL_STRIDE
+        centres[i] = (y + dy - MAX_RADIUS) * field.width + x + dx - MAX_RADIUS
     return count

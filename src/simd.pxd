@@ -22,6 +22,7 @@ cdef extern from "simd.h" nogil:
     dvec dkeep_above(dvec v, dvec x, dvec floor)
     dvec dshift_left(dvec v, int bits)
     int lowest_bit "__builtin_ctz"(unsigned bits)
+    int bit_count "__builtin_popcount"(unsigned bits)
 
 ctypedef fused vector:
     vec

@@ -22,11 +22,14 @@ cdef struct Trend:
 
 
 cdef inline void choose_support(
-    const float* weights, float cut, Py_ssize_t width, Support* support,
+    const float* weights, const float* cuts, float raised, Py_ssize_t width, Support* support,
 ) noexcept nogil:
-    """Keep the patch's pixels that weigh more than ``cut`` times the heaviest."""
+    """Keep the patch's pixels that weigh more than their ``cuts`` times the heaviest.
+
+    Each then weighs at least ``raised`` times the heaviest, and so stands for those left out round it.
+    """
     cdef float[PITCH] heaviest
-    cdef float least = 0, total = 0
+    cdef float most = 0, total = 0
     cdef int place, k, count = 0
     for k in range(PITCH):
         heaviest[k] = 0
@@ -34,15 +37,15 @@ cdef inline void choose_support(
         for k in range(PITCH):
             heaviest[k] = max(heaviest[k], weights[place + k])
     for k in range(PITCH):
-        least = max(least, heaviest[k] * cut)
+        most = max(most, heaviest[k])
     for place in range(SIDE * PITCH):
         support.places[count] = place
-        count += weights[place] > least
+        count += weights[place] > most * cuts[place]
     for k in range(count):
         place = support.places[k]
         support.offsets[k] = ((place >> 4) - HALF) * width + (place & 15) - HALF
-        support.weights[k] = weights[place]
-        total += weights[place]
+        support.weights[k] = max(weights[place], most * raised)
+        total += support.weights[k]
     for k in range(count):
         support.weights[k] /= total
         support.roots[k] = sqrtf(support.weights[k])

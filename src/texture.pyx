@@ -1,4 +1,7 @@
 """PatchMatch search and voting, for the texture pass."""
+import numpy as np
+
+from canvas cimport CELL
 from libc.math cimport INFINITY
 from simd cimport qsplat, quad
 
@@ -11,8 +14,9 @@ cdef enum:
 cdef struct Scene:
     const float* planes
     const float* weights
-    const float* penalty
-    Py_ssize_t count, size, width
+    const unsigned char* barred
+    const float* penalty  # for each cell
+    Py_ssize_t count, size, width, cells
     int side
     float coherence
 
@@ -52,27 +56,30 @@ cdef inline float distance(const Scene* scene, int target, int source, float eno
 
 
 cdef inline void consider(const Scene* scene, Search* search, int source) noexcept nogil:
-    if source < 0 or source >= scene.size or source == search.best or scene.penalty[source] == INFINITY:
+    if source < 0 or source >= scene.size or source == search.best or scene.barred[source]:
         return
     cdef int agreeing = 0, i
     for i in range(ADJACENT):
         agreeing += search.proposals[i] == source
-    cdef float factor = scene.penalty[source] * (1 - scene.coherence * agreeing / ADJACENT)
+    cdef unsigned y = <unsigned>source // <unsigned>scene.width, x = source - y * scene.width
+    cdef float factor = scene.penalty[y // CELL * scene.cells + x // CELL]
+    factor *= 1 - scene.coherence * agreeing / ADJACENT
     cdef float cost = factor * distance(scene, search.target, source, search.cost / factor)
-    if cost < search.cost:
+    if cost < search.cost or search.best < 0:
         search.best, search.cost = source, cost
 
 
-def match(board, const int[:, ::1] nodes, unsigned seed, int radius):
+def match(board, unsigned seed, int radius, const int[:, ::1] nodes):
     """Improve the source of each node, given as rows of (index in the grid, centre in the planes)."""
     cdef const float[:, :, ::1] planes = board.features
     cdef const float[:, ::1] weights = board.weights, penalty = board.penalty
+    cdef const unsigned char[:, ::1] barred = board.barred
     cdef const Py_ssize_t[::1] sources = board.sources
     cdef const int[:, ::1] links = board.links
     cdef int[::1] matches = board.matches
     cdef Scene scene = Scene(
-        &planes[0, 0, 0], &weights[0, 0], &penalty[0, 0], planes.shape[0], planes.shape[1] * planes.shape[2],
-        planes.shape[2], board.side, board.coherence,
+        &planes[0, 0, 0], &weights[0, 0], &barred[0, 0], &penalty[0, 0], planes.shape[0],
+        planes.shape[1] * planes.shape[2], planes.shape[2], penalty.shape[1], board.side, board.coherence,
     )
     cdef Search search
     cdef Py_ssize_t n
@@ -102,18 +109,30 @@ def match(board, const int[:, ::1] nodes, unsigned seed, int radius):
 
 
 def vote(
-    const float[:, ::1] plane, const int[::1] centres, const int[::1] sources, const float[:, ::1] window,
-    float[:, ::1] sums,
+    const float[:, :, ::1] planes, const int[::1] centres, const int[::1] sources, const float[:, :] shifts,
+    const float[:, ::1] window, const Py_ssize_t[::1] pixels,
 ):
-    """Add each source patch, times the window, to ``sums`` at its centre."""
-    cdef Py_ssize_t side = window.shape[0], width = plane.shape[1], corner = -(side // 2) * (width + 1), n, y, x
+    """The pixels' averages, weighted by the window, of the shifted source patches laid at the centres."""
+    cdef Py_ssize_t side = window.shape[0], width = planes.shape[2], c, n, y, x
+    cdef Py_ssize_t corner = -(side // 2) * (width + 1), channels = planes.shape[0]
+    result = np.empty((channels + 1, pixels.shape[0]), np.float32)
+    cdef float[:, ::1] out = result
+    cdef float[::1] sums = np.zeros(planes.shape[1] * width, np.float32)
     cdef const float* source
     cdef float* target
+    cdef quad gain, shift
     with nogil:
-        for n in range(centres.shape[0]):
-            source, target = &plane[0, 0] + sources[n] + corner, &sums[0, 0] + centres[n] + corner
-            for y in range(side):
-                for x in range(0, side, 4):
-                    (<quad*>(target + x))[0] += (<quad*>&window[y, x])[0] * (<quad*>(source + x))[0]
-                source += width
-                target += width
+        for c in range(channels + 1):  # the last is a plane of ones, which sums the weights
+            for n in range(centres.shape[0]):
+                gain, shift = qsplat(c < channels), qsplat(shifts[c, n] if c < channels else 1)
+                source, target = &planes[c % channels, 0, 0] + sources[n] + corner, &sums[centres[n] + corner]
+                for y in range(side):
+                    for x in range(0, side, 4):
+                        (<quad*>(target + x))[0] += (
+                            (<quad*>&window[y, x])[0] * (gain * (<quad*>(source + x))[0] + shift)
+                        )
+                    source += width
+                    target += width
+            for n in range(pixels.shape[0]):
+                out[c, n], sums[pixels[n]] = sums[pixels[n]], 0
+    return result[:channels] / result[channels]

@@ -1,36 +1,77 @@
-"""The default method: kernel ridge regression of each patch on its nearest patches."""
+"""The default method: kernel ridge regression of each patch on its nearest patches, then texture."""
 
 import numpy as np
 
-from ..._canvas import HOLE, KNOWN, Canvas
+from ..._canvas import KNOWN, Canvas
 from ..._kernels import Kernels
 from ..._options import Options
 from ..._threads import Crew
-from ..._types import Floats
-from ..texture import add_texture
+from ..._types import Bools, Floats
+from ..axes import principal_axes
+from ..texture import synthesise
 from .error import error_variance
-from .level import fill_level
+from .holes import Holes
+from .level import Estimator
+from .limits import within_known_range
 from .model import MODELS
-from .sheet import principal_axes
 
-HOOK = []
+COLOURS = 3  # principal components that the texture pass compares
+TEXTURE_DEPTH = 10  # in a shallower hole, texture costs more in error than it gives in looks
+TEXTURE_MARGIN = 3  # a deep hole's texture reaches this much further than that, into its corners
+TEXTURE_SHARE = 0.5  # of the work
+CHANGE_SIGMA = 2.0  # texture's effect on the error is known only as a local mean
 
 
 def fill(canvas: Canvas, options: Options, kernels: Kernels, crew: Crew) -> Floats | None:
     model = MODELS[options.quality]
-    axes = principal_axes(canvas, canvas.holes(), 3)
-    zone = canvas.state == HOLE
-    if options.texture is None:
-        deep = zone & (kernels.squared_distance(canvas.state == KNOWN, 11) > 100)
-        zone = zone & (kernels.squared_distance(deep, 13) < 169) if deep.any() else deep
-    textured = options.texture is not False and zone.any()
-    evidence = fill_level(canvas, axes[: model.guides], model, textured or options.return_error, kernels, crew)
+    axes = principal_axes(canvas, COLOURS)
+    holes = Holes(canvas, model.thin_depth, kernels)
+    zone = _texture_zone(canvas, holes, options.texture, kernels)
+    estimator = Estimator(axes[: model.guides], model, zone is not None or options.return_error, kernels)
+    evidence = estimator.fill(canvas, holes, crew if zone is None else crew.share(1 - TEXTURE_SHARE))
     if evidence is None:
         return None
-    HOOK[:] = [evidence, canvas]
-    variance = error_variance(evidence, kernels)[0]
-    if textured:
-        base = canvas.planes.copy()
-        add_texture(canvas, zone, axes, np.sqrt(variance), kernels, crew)
-        variance += kernels.blur(((canvas.planes - base) ** 2).mean(axis=0)[None], 2.0)[0]
-    return np.sqrt(variance)
+    variance = error_variance(evidence, kernels)
+    if zone is not None:
+        # Where interpolation is exact there is no texture to copy.
+        change = _add_texture(
+            canvas, holes, zone, 1 - evidence.exact, axes, np.sqrt(variance[0]), kernels, crew
+        )
+        if options.return_error:
+            variance += kernels.blur(change, CHANGE_SIGMA)
+    return np.sqrt(variance[0]) if options.return_error else None
+
+
+def _texture_zone(canvas: Canvas, holes: Holes, texture: bool | None, kernels: Kernels) -> Bools | None:
+    """Which missing pixels get texture, if any do."""
+    if texture is not None or not holes.any_deep:
+        return np.ones_like(holes.deep) if texture else None
+    squared_depth = kernels.squared_distance(canvas.state == KNOWN, TEXTURE_DEPTH + 1).take(holes.pixels)
+    deep = squared_depth > TEXTURE_DEPTH**2
+    return holes.near(deep, TEXTURE_DEPTH + TEXTURE_MARGIN) if deep.any() else None
+
+
+def _add_texture(
+    canvas: Canvas,
+    holes: Holes,
+    chosen: Bools,
+    strength: Floats,
+    axes: Floats,
+    error: Floats,
+    kernels: Kernels,
+    crew: Crew,
+) -> Floats:
+    """Texture the chosen pixels, and return the mean squared change of each as a stack of one plane."""
+    pixels, zone = holes.pixels[chosen], np.zeros(canvas.state.shape, bool)
+    zone.put(pixels, True)
+    change = np.zeros((1, *zone.shape), np.float32)
+    values = synthesise(canvas, zone, axes, error, kernels, crew.share(TEXTURE_SHARE))
+    if values is not None:
+        estimate = canvas.flat.take(pixels, axis=1)
+        values = within_known_range(
+            estimate + strength[chosen] * (values - estimate),
+            kernels.cell_extremes(canvas.planes, canvas.state),
+        )
+        canvas.put(pixels, values)
+        change.put(pixels, ((values - estimate) ** 2).mean(axis=0))
+    return change

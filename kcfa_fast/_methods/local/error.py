@@ -49,6 +49,8 @@ def error_variance(evidence: Evidence, kernels: Kernels) -> Floats:
         Canvas(variance, state).spread(rim, kernels)
 
     depth = np.sqrt(holes.squared_depth.take(holes.pixels), dtype=np.float32)
-    total = variance.take(holes.pixels) * depth**DEPTH_POWER + inherited.take(holes.pixels) * depth / depth.max()
+    total = (
+        variance.take(holes.pixels) * depth**DEPTH_POWER + inherited.take(holes.pixels) * depth / depth.max()
+    )
     inherited.put(holes.pixels, total)
     return inherited

@@ -2,27 +2,34 @@
 
 import numpy as np
 
-from ..._canvas import CELL, HOLE, KNOWN, Canvas
+from ..._canvas import CELL, KNOWN, Canvas
 from ..._kernels import Kernels
-from ..._types import Array
+from ..._types import Array, Bools
 
 SEED_MARGIN = 2  # a deep hole's seed reaches this much further than its depth, into its corners
 
 
 class Holes:
+    """Each array of flags has one for each missing pixel."""
+
     def __init__(self, canvas: Canvas, thin_depth: int, kernels: Kernels) -> None:
-        state = canvas.state
-        self.pixels = canvas.holes()
-        self.rows, self.columns = np.divmod(self.pixels, state.shape[1])
-        self._cells = self.rows // CELL * (state.shape[1] // CELL) + self.columns // CELL
+        state = self._state = canvas.state
+        self._kernels = kernels
+        self.pixels = canvas.holes
+        self.places = canvas.places(self.pixels)
+        down, across = self.places // CELL
+        self.cells = down * (state.shape[1] // CELL) + across
         self.squared_depth = kernels.squared_distance(state == KNOWN, thin_depth + 1)
         self.deep = self.squared_depth.take(self.pixels) > thin_depth**2
-        self.seeded = self.deep  # the deep pixels and the rim round them, but not thin holes that touch it
-        if self.deep.any():
-            reach = thin_depth + SEED_MARGIN
-            distance = kernels.squared_distance((self.squared_depth > thin_depth**2) & (state == HOLE), reach)
-            self.seeded = distance.take(self.pixels) < reach**2
+        self.any_deep = bool(np.count_nonzero(self.deep))
+        self.seeded = self.near(self.deep, thin_depth + SEED_MARGIN) if self.any_deep else self.deep
+
+    def near(self, chosen: Bools, reach: int) -> Bools:
+        """The chosen pixels and those nearer than ``reach``: a deep hole, but not thin ones that touch it."""
+        marked = np.zeros(self._state.shape, bool)
+        marked.put(self.pixels[chosen], True)
+        return self._kernels.squared_distance(marked, reach).take(self.pixels) < reach**2
 
     def sample(self, cells: Array) -> Array:
         """Each missing pixel's value in one grid of cells, or in a stack of them."""
-        return cells.reshape(*cells.shape[:-2], -1).take(self._cells, axis=-1)
+        return cells.reshape(*cells.shape[:-2], -1).take(self.cells, axis=-1)

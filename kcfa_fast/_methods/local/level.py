@@ -1,77 +1,92 @@
 """One level of the default method, from coarse to fine."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from ..._canvas import SEEDED, VOID, Canvas
 from ..._kernels import Kernels
 from ..._threads import Crew
-from ..._types import Bools, Floats
+from ..._types import Floats, Pixels
 from .error import Evidence
 from .holes import Holes
+from .interpolate import EXACT, ROUGH, Accuracy, interpolate, interpolate_deep
+from .limits import within_known_range
 from .model import Model
 from .sheet import Sheet
-from .smooth import Accuracy, interpolate, smooth_start
+from .smooth import Smoothness, measure_smoothness
 from .targets import place_targets, schedule
 
 COARSE_SHARE = 0.25  # of the work, for all the coarser levels
 SEAM = Accuracy(0.1, 30)  # the residual is small, and matters only near the rim
 NEARBY_CELLS = 6  # a fill stays within the range of the known pixels this near
-INSIDE = np.float32(1 - 2.0**-22)  # draws a limit in by more than the conversion to float32 moved it
 
 
-def fill_level(canvas: Canvas, axes: Floats, model: Model, assess: bool, kernels: Kernels, crew: Crew) -> Evidence | None:
-    """Fill the holes; with ``assess``, also gather evidence of the errors."""
-    holes = Holes(canvas, model.thin_depth, kernels)
-    canvas.pull_push(kernels)
-    coarse = None
-    if holes.deep.any():
-        coarse = _seed(canvas, holes, axes, model, assess, kernels, crew.share(COARSE_SHARE))
-        crew = crew.share(1 - COARSE_SHARE)
-    smoothness = smooth_start(canvas, holes, axes, model, kernels, crew)
-    start = canvas.flat.take(holes.pixels, axis=1)
-    smooth, gentle, exact, third = (holes.sample(grid) for grid in smoothness)
+@dataclass(frozen=True)
+class Estimator:
+    """The least-error estimate."""
 
-    extremes = kernels.cell_extremes(canvas.planes, canvas.state)
-    sheet = Sheet(canvas, axes, smoothness.smooth, extremes, model, assess, kernels)
-    _regress(sheet, holes, exact < 1, model, kernels, crew)
+    axes: Floats
+    model: Model
+    assess: bool  # whether to gather evidence of the errors
+    kernels: Kernels
 
-    interpolate(sheet.residual, canvas.state, holes.pixels[~holes.deep], SEAM, kernels, crew)
-    values = sheet.residual.reshape(len(start), -1).take(holes.pixels, axis=1)
-    values *= model.seam_share + (1 - model.seam_share) * smooth
-    values += canvas.flat.take(holes.pixels, axis=1)
-    values += np.maximum(exact, ~holes.seeded * model.gentle_share * gentle) * (start - values)
-    canvas.flat[:, holes.pixels] = _clamp(values, extremes, holes, holes.seeded | (exact > 0), kernels)
-    if not assess:
-        return None
-    doubt = sheet.doubt.reshape(len(sheet.doubt), -1).take(holes.pixels, axis=1) / len(start)
-    return Evidence(canvas.state, holes, doubt, third / len(start), exact, coarse)
+    def fill(self, canvas: Canvas, holes: Holes, crew: Crew) -> Evidence | None:
+        model, kernels = self.model, self.kernels
+        canvas.pull_push(kernels)
+        smoothness = measure_smoothness(canvas, holes, self.axes, model, kernels, crew)
+        coarse = None
+        if holes.any_deep:
+            coarse = self._seed(canvas, holes, crew.share(COARSE_SHARE))
+            crew = crew.share(1 - COARSE_SHARE)
+        start = self._smooth_start(canvas, holes, smoothness, crew)
 
+        extremes = kernels.cell_extremes(canvas.planes, canvas.state)
+        sheet = Sheet(canvas, self.axes, smoothness.grid, extremes, model, self.assess, kernels)
+        self._regress(sheet, holes, holes.places.compress(smoothness.exact < 1, axis=1), crew)
 
-def _seed(canvas: Canvas, holes: Holes, axes: Floats, model: Model, assess: bool, kernels: Kernels, crew: Crew) -> Evidence | None:
-    """Start the deep holes from their fill at half the size."""
-    seeded = holes.pixels[holes.seeded]
-    state = canvas.state.copy()
-    state.put(holes.pixels[~holes.seeded], VOID)
-    coarse = Canvas(canvas.planes, state).halved(kernels)[0]
-    evidence = fill_level(coarse, axes, model, assess, kernels, crew)
-    kernels.enlarge(coarse.planes, canvas.planes, seeded)
-    canvas.state.put(seeded, SEEDED)
-    return evidence
+        values = canvas.flat.take(holes.pixels, axis=1)
+        seam = (smoothness.smooth > model.seam_gate) > holes.deep
+        if np.count_nonzero(seam):
+            interpolate(sheet.residual, canvas.state, holes.pixels[seam], SEAM, kernels, crew)
+            values += smoothness.smooth * sheet.residual.reshape(len(values), -1).take(holes.pixels, axis=1)
+        kept = np.maximum(smoothness.exact, smoothness.gentle * ~holes.seeded * model.gentle_share)
+        values += kept * (start - values)
+        nearby = holes.sample(kernels.maximum(extremes, NEARBY_CELLS))
+        # Deep holes may have no known pixel nearby, and smooth data may peak inside a hole.
+        np.copyto(nearby, np.nan, where=holes.seeded | (smoothness.exact > 0))
+        canvas.put(holes.pixels, within_known_range(values, extremes, nearby))
+        if not self.assess:
+            return None
+        doubt = sheet.doubt.reshape(len(sheet.doubt), -1).take(holes.pixels, axis=1) / len(values)
+        return Evidence(canvas.state, holes, doubt, smoothness.third / len(values), smoothness.exact, coarse)
 
+    def _seed(self, canvas: Canvas, holes: Holes, crew: Crew) -> Evidence | None:
+        """Start the deep holes from their fill at half the size."""
+        seeded = holes.pixels[holes.seeded]
+        state = canvas.state.copy()
+        state.put(holes.pixels[~holes.seeded], VOID)
+        coarse = Canvas(canvas.planes, state).halved(self.kernels)[0]
+        evidence = self.fill(coarse, Holes(coarse, self.model.thin_depth, self.kernels), crew)
+        self.kernels.enlarge(coarse.planes, canvas.planes, seeded)
+        canvas.state.put(seeded, SEEDED)
+        return evidence
 
-def _regress(sheet: Sheet, holes: Holes, wanted: Bools, model: Model, kernels: Kernels, crew: Crew) -> None:
-    regressor = kernels.Regressor(sheet, model)
-    for sweep in range(model.passes):
-        if sweep:
-            sheet.confidence[:] = 0
-        y, x = place_targets(holes.rows[wanted], holes.columns[wanted], model, sweep)
-        for tiles in schedule(y, x, sheet.crowding, holes.squared_depth, model):
-            crew.share(sum(map(len, tiles)) / len(y) / model.passes).run(regressor.fill, tiles)
+    def _smooth_start(self, canvas: Canvas, holes: Holes, smoothness: Smoothness, crew: Crew) -> Floats:
+        """Start the holes in smooth data from a biharmonic fill, and return every missing pixel's start."""
+        rough = (smoothness.smooth > self.model.start_gate) > holes.seeded
+        if holes.any_deep and len(deep := holes.pixels[holes.seeded & (smoothness.exact > 0)]):
+            interpolate_deep(canvas, deep, self.kernels, crew)
+        exact = (smoothness.exact > 0) | ((smoothness.gentle > 0) > holes.seeded)
+        for chosen, accuracy in (rough, ROUGH), (exact, EXACT):
+            interpolate(canvas.planes, canvas.state, holes.pixels[chosen], accuracy, self.kernels, crew)
+        return canvas.flat.take(holes.pixels, axis=1)
 
-
-def _clamp(values: Floats, extremes: Floats, holes: Holes, wide: Bools, kernels: Kernels) -> Floats:
-    """Keep values in the range of the known pixels nearby, or of the whole region where ``wide``."""
-    overall = extremes.max(axis=(1, 2))[:, None] * INSIDE
-    nearby = np.minimum(holes.sample(kernels.maximum(extremes, NEARBY_CELLS)), overall)
-    limits = np.where(wide, overall, nearby)
-    return np.minimum(np.maximum(values, -limits[len(values) :]), limits[: len(values)])
+    def _regress(self, sheet: Sheet, holes: Holes, places: Pixels, crew: Crew) -> None:
+        model, regressor = self.model, self.kernels.Regressor(sheet, self.model)
+        for sweep in range(model.passes if places.size else 0):
+            if sweep:
+                sheet.confidence[:] = 0
+            centres = place_targets(places, sheet.roles.shape, model, sweep)
+            for tiles in schedule(centres, sheet, holes.squared_depth, model):
+                crew.share(sum(map(len, tiles)) / centres.shape[1] / model.passes).run(regressor.fill, tiles)

@@ -1,7 +1,11 @@
-"""The default method's constants. Lengths are in pixels; nothing depends on the scale of the data."""
+"""The default method's constants. Lengths are in pixels; nothing depends on the scale of the data.
 
-from dataclasses import dataclass
+They are tuned for PSNR on photographs and smooth fields, and rounded.
+"""
+
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,11 +15,24 @@ HALF = 7  # patches are 15 x 15
 PITCH = 16  # and are stored in rows of whole vectors
 
 # A pixel's role sets its weight. A known pixel's is its squared distance to a hole, up to RING_CAP squared.
-IGNORED = 0
 RING_CAP = 5
 UNFILLED = 32
 ROUGH = 33
 FILLED = 34
+
+
+class Effort(NamedTuple):
+    radius: int  # of the search; a multiple of 8 makes the window whole vectors wide
+    neighbours: int  # 2 under a multiple of 16 makes the solve whole vectors wide
+
+
+class Tables(NamedTuple):
+    """Pixel weights. The first three tables hold the search's, then the regression's."""
+
+    by_role: Floats  # (roles, 2)
+    by_place: Floats  # (2 PITCH, PITCH)
+    cuts: Floats  # (2 PITCH, PITCH): lighter pixels, as a share of the heaviest, are left out
+    window: Floats  # (PITCH, PITCH)
 
 
 @dataclass(frozen=True)
@@ -23,12 +40,13 @@ class Model:
     # Targets
     stride: int = 4
     passes: int = 1
-    radius: int = 32  # of the search
-    neighbours: int = 62  # with the two extra columns of the solve, a whole number of vectors
-    lone_radius: int = 16  # a target with a missing pixel or two needs a smaller model
-    lone_neighbours: int = 30
+    effort: Effort = Effort(32, 62)
+    calm_effort: Effort = Effort(16, 30)  # errors in low contrast are small whatever the effort
+    calm_contrast: float = 0.7  # the share of the targets' RMS range under which one is calm
+    lone_effort: Effort = Effort(16, 30)  # a missing pixel or two need no more
     lone_crowding: float = 0.1  # the share of missing pixels round such a target
-    snap: float = 0.0  # the share of the way from the middle of its square to the centroid of its holes
+    depth_key: float = 0.05  # the crowding that a pixel of depth is worth, in the order of targets
+    thin_depth: int = 3  # deeper holes start from their fill at half the size
     guides: int = 1  # principal components of the channels that the kernel compares
 
     # Pixel weights, each in the search and in the regression
@@ -37,12 +55,13 @@ class Model:
     unfilled: tuple[float, float] = (0.011, 0.0005)
     rough: tuple[float, float] = (0.1, 0.0044)
     filled: tuple[float, float] = (0.3, 0.003)
-    search_cut: float = 0.02  # lighter pixels, as a share of the heaviest, are left out
-    fit_cut: float = 0.015
+    search_cut: float = 0.18  # lighter pixels are thinned out in proportion, and count as this heavy
+    search_least: float = 0.005  # these are too light to be sampled at all
+    fit_cut: float = 0.015  # lighter pixels are left out of the regression
 
     # Search
     hole_penalty: float = 0.5  # a candidate that is all hole counts as this share further away
-    remoteness: float = 0.006  # and so does one for each pixel between it and the target
+    remoteness: float = 0.006  # and so does one for each row or column between it and the target
     outlier_ratio: float = 8.0  # a neighbour with this many times the median's range is dropped
 
     # Regression
@@ -50,42 +69,69 @@ class Model:
     slope_damping: float = 0.3  # keeps the slope's fit defined on a support of one line
     floor: float = 1e-10  # the least squared distance, far under any real contrast
     bandwidth: float = 3.0  # in mean squared distances from the target
-    ridge: float = 0.01
+    ridge: float = 0.01  # keeps the solve stable when neighbours are copies of each other
     ridge_by_distance: float = 0.2  # more ridge for a neighbour far from the target
     ridge_by_penalty: float = 0.6  # and for one that overlaps holes
 
     # Writing
-    window_sigma: float = 1.4
-    reach: int = 7  # of the window
+    window_sigma: float = 1.4  # an estimate is best near its patch's centre
+    reach: int = 7  # of the window; its faint rim gives later targets a start
     confidence_power: float = 1.24  # an estimate's weight falls with this power of the mean distance
     unseen_share: float = 0.04  # of the patch's range, added as a distance: the support may miss an edge
-    seam_share: float = 0.6  # of the residual on known pixels that is carried into a hole in rough texture
 
-    # Smooth data
-    start_gate: float = 0.5
+    # Smooth data; see Smoothness
     smooth_range: tuple[float, float] = (1.2, 3.8)
-    exact_range: tuple[float, float] = (0.5, 1.5)
     gentle_range: tuple[float, float] = (0.1, 0.4)
-    gentle_share: float = 0.2
-    thin_depth: int = 3
-    depth_key: float = 0.05
-    bands: int = 2
+    exact_range: tuple[float, float] = (0.5, 1.5)
+    start_gate: float = 0.5  # the smoothness from which a thin hole starts from a biharmonic fill
+    seam_gate: float = 0.5  # and from which the residual on known pixels is carried into it
+    gentle_share: float = 0.2  # of the biharmonic fill that is kept in gentle data
 
     @cached_property
-    def tables(self) -> tuple[Floats, Floats, Floats]:
-        """Weights by role (roles, 2), weights by place in the patch (2 PITCH, PITCH), and the window."""
+    def smoothness_limits(self) -> Floats:
+        """For the three ranges: the ratio at which smoothness starts to rise, and its rate."""
+        low, high = np.array([self.smooth_range, self.gentle_range, self.exact_range], np.float32).T
+        return np.array([high, 1 / (high - low)])[..., None, None]
+
+    @cached_property
+    def tables(self) -> Tables:
         by_role = np.zeros((FILLED + 1, 2), np.float32)
         by_role[1:UNFILLED] = np.exp((1 - np.sqrt(np.arange(1, UNFILLED)))[:, None] / self.ring)
         by_role[UNFILLED:] = self.unfilled, self.rough, self.filled
-        y, x = np.abs(np.mgrid[:PITCH, :PITCH] - HALF)
+        y, x = np.abs(np.indices((PITCH, PITCH)) - HALF)
         away, square = np.hypot(y, x), np.maximum(y, x)
-        by_place = np.vstack([falloff**away * (square <= HALF) for falloff in self.falloff])
-        window = np.exp(-0.5 * (away / self.window_sigma) ** 2) * (square <= self.reach)
-        return by_role, by_place.astype(np.float32), window.astype(np.float32)
+        by_place = [falloff**away * (square <= HALF) for falloff in self.falloff]
+        cuts = [np.maximum(self.search_cut * _dither(), self.search_least), np.full(y.shape, self.fit_cut)]
+        window = [np.exp(-0.5 * (away / self.window_sigma) ** 2) * (square <= self.reach)]
+        return Tables(by_role, *(np.vstack(rows, dtype=np.float32) for rows in (by_place, cuts, window)))
 
 
+def _dither() -> Floats:
+    """Bayer's matrix: thresholds from 0 to 1, of which those under any level are evenly spread."""
+    ranks = np.zeros((1, 1), np.float32)
+    while len(ranks) < PITCH:
+        ranks = np.block([[4 * ranks, 4 * ranks + 2], [4 * ranks + 3, 4 * ranks + 1]])
+    return (ranks + 0.5) / ranks.size
+
+
+BALANCED = Model()
 MODELS = {
-    "fast": Model(stride=6, radius=16, neighbours=30, window_sigma=2.5, lone_radius=8, lone_neighbours=14),
-    "balanced": Model(),
-    "best": Model(stride=2, radius=48, neighbours=126, lone_radius=32, lone_neighbours=62),
+    "fast": replace(
+        BALANCED,
+        stride=6,
+        effort=Effort(16, 30),
+        calm_effort=Effort(8, 14),
+        lone_effort=Effort(8, 14),
+        window_sigma=2.5,
+    ),
+    "balanced": BALANCED,
+    "best": replace(
+        BALANCED,
+        stride=2,
+        passes=2,
+        effort=Effort(48, 126),
+        calm_effort=Effort(32, 62),
+        lone_effort=Effort(32, 62),
+        search_cut=0.05,
+    ),
 }

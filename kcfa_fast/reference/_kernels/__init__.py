@@ -1,7 +1,17 @@
 """The twins of the kernels in ``src/``."""
 
 from .biharmonic import Biharmonic
-from .filters import blur, cell_energies, cell_extremes, enlarge, halve, maximum, squared_distance
+from .filters import (
+    blur,
+    cast_roles,
+    cell_energies,
+    cell_extremes,
+    enlarge,
+    halve,
+    maximum,
+    project,
+    squared_distance,
+)
 from .local import Regressor
 from .texture import match, vote
 
@@ -9,12 +19,14 @@ __all__ = [
     "Biharmonic",
     "Regressor",
     "blur",
+    "cast_roles",
     "cell_energies",
     "cell_extremes",
     "enlarge",
     "halve",
     "match",
     "maximum",
+    "project",
     "squared_distance",
     "vote",
 ]

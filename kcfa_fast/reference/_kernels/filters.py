@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import ndimage
 
-from ..._canvas import CELL, INNER, KNOWN, PAD
+from ..._canvas import CELL, HOLE, INNER, KNOWN, PAD, SEEDED, VOID
 from ..._types import Array, Bools, Bytes, Floats, Pixels
 
 BLUR_REACH = 2.5  # in sigmas
@@ -13,6 +13,18 @@ def squared_distance(marked: Bools, cap: int) -> Array:
     """The squared Euclidean distance to the nearest marked pixel, up to ``cap**2``."""
     distance = ndimage.distance_transform_edt(~marked) if marked.any() else np.full(marked.shape, cap)
     return np.rint(np.minimum(np.asarray(distance), cap) ** 2).astype(np.int16)
+
+
+def cast_roles(state: Bytes, cap: int, unfilled: int, in_hole: float, in_void: float) -> tuple[Bytes, Floats]:
+    """Each pixel's role in the regression, and a stack of one plane of 1, with more in holes and voids."""
+    hole = (state == HOLE) | (state == SEEDED)
+    roles = np.select([state == KNOWN, hole], [squared_distance(hole, cap), state + unfilled - HOLE])
+    return roles.astype(np.uint8), np.array([1 + in_hole * hole + in_void * (state == VOID)], np.float32)
+
+
+def project(axes: Floats, planes: Floats) -> Floats:
+    """One plane for each axis: the planes' sum, weighted by it."""
+    return np.einsum("gc,cyx->gyx", axes, planes)
 
 
 def blur(planes: Floats, sigma: float) -> Floats:

@@ -13,9 +13,10 @@ from .search import Field
 Y, X = (side.ravel() for side in np.mgrid[-HALF : HALF + 1, -HALF : HALF + 1])
 
 
-def support(weights: Array, cut: float) -> Array:
-    """The weights, with zero for those at or under ``cut`` times the heaviest."""
-    return np.where(weights > weights.max() * np.float32(cut), weights, 0).astype(np.float64)
+def support(weights: Array, cuts: Array, raised: float) -> Array:
+    """The weights over ``cuts`` times the heaviest, each at least ``raised`` times it; zero elsewhere."""
+    most = weights.max()
+    return np.where(weights > most * cuts, np.maximum(weights, most * raised), 0).astype(np.float64)
 
 
 def trend_operator(weights: Array, mean_share: float, slope_share: float, damping: float) -> Array:
@@ -43,8 +44,9 @@ class Regressor:
         self._field = Field(sheet.guides[0], sheet.penalty, PAD, model.floor, model.remoteness)
         self._width = sheet.roles.shape[1]
         self._offsets = Y * self._width + X
-        self._by_role, by_place, window = model.tables
+        self._by_role, by_place, cuts, window = model.tables
         self._by_place = by_place.reshape(2, PITCH, PITCH)[:, Y + HALF, X + HALF]
+        self._cuts = cuts.reshape(2, PITCH, PITCH)[:, Y + HALF, X + HALF]
         self._window = window[Y + HALF, X + HALF]
 
     def fill(self, targets: Array) -> None:
@@ -56,8 +58,8 @@ class Regressor:
         sheet, model = self._sheet, self._model
         pixels = y * self._width + x + self._offsets
         search_weights, fit_weights = self._by_role[sheet.roles.take(pixels)].T * self._by_place
-        centres = self._search(support(search_weights, model.search_cut), y, x, radius, wanted)
-        weights = support(fit_weights, model.fit_cut)
+        centres = self._search(support(search_weights, self._cuts[0], model.search_cut), y, x, radius, wanted)
+        weights = support(fit_weights, self._cuts[1], 0)
         total = weights.sum()
         if not len(centres) or not total:
             return

@@ -1,4 +1,4 @@
-"""The nearest patches within a disc, by weighted squared distance."""
+"""The nearest patches within a square, by weighted squared distance."""
 
 from dataclasses import dataclass
 
@@ -18,7 +18,7 @@ class Field:
     penalty: Floats  # multiplies each centre's distance; infinity bars it
     border: int  # no candidate's centre is nearer to the plane's edge
     floor: float  # added to each distance, so that penalties also rank exact matches
-    remoteness: float  # the distance grows by this share for each pixel away from the target
+    remoteness: float  # the distance grows by this share for each row or column away from the target
 
     def nearest(self, offsets: Array, weights: Array, y: int, x: int, radius: int, wanted: int) -> Array:
         """The flat indices of up to ``wanted`` patches nearest to the one at (y, x), itself excepted."""
@@ -27,8 +27,8 @@ class Field:
             max(y - radius, self.border) : min(y + radius, height - self.border),
             max(x - radius, self.border) : min(x + radius, width - self.border),
         ]
-        away = np.hypot(rows - y, columns - x)
-        inside = (away > 0) & (away < radius)
+        away = abs(rows - y) + abs(columns - x)
+        inside = away > 0
         centres = (rows * width + columns)[inside]
         differences = gather(self.plane, centres, offsets) - self.plane.take(y * width + x + offsets)
         distances = differences**2 @ weights + self.floor

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from ..._canvas import CELL
 from ..._methods.texture.board import Board
-from ..._types import Array, Floats
+from ..._types import Array, Floats, Pixels
 from .gram import gather
 
 ADJACENT = 4  # the first of a node's links
@@ -21,7 +22,7 @@ def _offsets(side: int, width: int) -> Array:
     return (steps[:, None] * width + steps).ravel()
 
 
-def match(board: Board, nodes: Array, seed: int, radius: int) -> None:
+def match(board: Board, seed: int, radius: int, nodes: Array) -> None:
     """Improve the source of each node, given as rows of (index in the grid, centre in the planes)."""
     indices, targets = nodes.T
     width = board.weights.shape[1]
@@ -33,14 +34,14 @@ def match(board: Board, nodes: Array, seed: int, radius: int) -> None:
     best, least = np.full(len(nodes), -1), np.full(len(nodes), np.inf)
 
     def consider(sources: Array) -> None:
-        penalty = board.penalty.take(sources, mode="clip")
-        rows = np.flatnonzero(np.isfinite(penalty) & (sources != best))
+        rows = np.flatnonzero(~board.barred.take(sources, mode="clip") & (sources != best))
+        penalty = board.penalty[sources[rows] // width // CELL, sources[rows] % width // CELL]
         agreeing = (proposals[rows, :ADJACENT] == sources[rows, None]).mean(axis=1)
         squares = sum(
             (patch[rows] - gather(plane, sources[rows], offsets)) ** 2
             for plane, patch in zip(board.features, patches, strict=True)
         )
-        costs = penalty[rows] * (1 - board.coherence * agreeing) * (weights[rows] * squares).sum(axis=1)
+        costs = penalty * (1 - board.coherence * agreeing) * (weights[rows] * squares).sum(axis=1)
         better = costs < least[rows]
         best[rows[better]], least[rows[better]] = sources[rows[better]], costs[better]
 
@@ -58,7 +59,17 @@ def match(board: Board, nodes: Array, seed: int, radius: int) -> None:
     board.matches[indices] = best
 
 
-def vote(plane: Floats, centres: Array, sources: Array, window: Floats, sums: Floats) -> None:
-    """Add each source patch, times the window, to ``sums`` at its centre."""
-    offsets = _offsets(len(window), plane.shape[1])
-    np.add.at(sums.ravel(), centres[:, None] + offsets, gather(plane, sources, offsets) * window.ravel())
+def vote(
+    planes: Floats, centres: Array, sources: Array, shifts: Floats, window: Floats, pixels: Pixels
+) -> Floats:
+    """The pixels' averages, weighted by the window, of the shifted source patches laid at the centres."""
+    offsets = _offsets(len(window), planes.shape[2])
+
+    def total(patches: Array) -> Array:
+        return np.bincount((centres[:, None] + offsets).ravel(), (patches * window.ravel()).ravel())[pixels]
+
+    sums = [
+        total(gather(plane, sources, offsets) + shift[:, None])
+        for plane, shift in zip(planes, shifts, strict=True)
+    ]
+    return np.asarray(sums / total(np.ones((len(centres), 1))), np.float32)

@@ -1,0 +1,54 @@
+"""Biharmonic interpolation."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._canvas import HOLE, INNER, KNOWN, VOID, Canvas
+from ..._kernels import Kernels
+from ..._threads import Crew
+from ..._types import Bytes, Floats, Pixels
+
+THREADED_PIXELS = 4000  # fewer are interpolated faster than a thread can be woken
+SHALLOW = 6  # conjugate gradients converge in a hole this deep
+BURST = 2 * 10**7  # pixels times iterations in one call of the kernel, so that Ctrl-C is answered
+
+
+class Accuracy(NamedTuple):
+    tolerance: float  # the share of the first residual at which conjugate gradients stop
+    iterations: int
+
+
+ROUGH = Accuracy(0.03, 30)  # enough for a start
+EXACT = Accuracy(1e-5, 300)  # about the precision of float32
+
+
+def interpolate(
+    planes: Floats, state: Bytes, pixels: Pixels, accuracy: Accuracy, kernels: Kernels, crew: Crew
+) -> None:
+    """Move the pixels towards the values that minimise the squared Laplacian."""
+    if len(pixels):
+        system = kernels.Biharmonic(state, pixels)
+        parts = crew.threads if len(pixels) > THREADED_PIXELS else 1
+        iterations = min(accuracy.iterations, max(BURST // len(pixels), ROUGH.iterations))
+        crew.share(0).run(
+            lambda part: system.solve(planes, accuracy.tolerance, iterations, part, parts), range(parts)
+        )
+
+
+def interpolate_deep(canvas: Canvas, pixels: Pixels, kernels: Kernels, crew: Crew) -> None:
+    """Interpolate from coarse to fine, since conjugate gradients are slow to move a wide hole's middle."""
+    unknown = np.zeros(canvas.state.shape, bool)
+    unknown.put(pixels, True)
+    if (
+        kernels.squared_distance(~unknown & (canvas.state < VOID), SHALLOW + 1).take(pixels).max()
+        > SHALLOW**2
+    ):
+        # A block is known only if all of it is: the mean of a part of it would belong to another place.
+        state = np.where(canvas.state < VOID, np.uint8(KNOWN), canvas.state)
+        stack = Canvas(np.concatenate([canvas.planes, unknown[None]]), state).halved(kernels)[0]
+        coarse = Canvas(stack.planes[:-1], np.where(stack.planes[-1] > 0, np.uint8(HOLE), stack.state))
+        if (coarse.state[INNER] == KNOWN).any():
+            interpolate_deep(coarse, coarse.holes, kernels, crew)
+            kernels.enlarge(coarse.planes, canvas.planes, pixels)
+    interpolate(canvas.planes, canvas.state, pixels, EXACT, kernels, crew)
