@@ -18,7 +18,7 @@ def text(shape: Shape, seed: int = 0) -> Mask:
     for top in range(8, shape[0] - 24, 118):
         line = (WORDS[rng.integers(30) :] + " " + WORDS) * (shape[1] // 1000 + 1)
         ImageDraw.Draw(layer).text((6, top), line, fill=1, font=font, stroke_width=1)
-    return np.array(layer)
+    return np.array(layer.convert("L")) > 0
 
 
 def blocks(shape: Shape, seed: int = 0, share: float = 0.1) -> Mask:
@@ -34,7 +34,7 @@ def scratches(shape: Shape, seed: int = 0) -> Mask:
         heading = rng.uniform(0, 2 * np.pi) + rng.normal(0, 0.2, 20).cumsum()
         path = rng.random(2) * shape[::-1] + 12 * np.stack([np.cos(heading), np.sin(heading)], 1).cumsum(0)
         ImageDraw.Draw(layer).line(path.ravel().tolist(), fill=1, width=int(rng.integers(1, 5)))
-    return np.array(layer)
+    return np.array(layer.convert("L")) > 0
 
 
 def specks(shape: Shape, seed: int = 0, share: float = 0.02) -> Mask:

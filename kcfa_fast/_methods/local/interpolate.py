@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._canvas import HOLE, INNER, KNOWN, VOID, Canvas
+from ..._canvas import HOLE, KNOWN, PAD, VOID, Canvas
 from ..._kernels import Kernels
 from ..._threads import Crew
 from ..._types import Bytes, Floats, Pixels
@@ -38,17 +38,22 @@ def interpolate(
 
 def interpolate_deep(canvas: Canvas, pixels: Pixels, kernels: Kernels, crew: Crew) -> None:
     """Interpolate from coarse to fine, since conjugate gradients are slow to move a wide hole's middle."""
-    unknown = np.zeros(canvas.state.shape, bool)
-    unknown.put(pixels, True)
-    if (
-        kernels.squared_distance(~unknown & (canvas.state < VOID), SHALLOW + 1).take(pixels).max()
-        > SHALLOW**2
-    ):
-        # A block is known only if all of it is: the mean of a part of it would belong to another place.
-        state = np.where(canvas.state < VOID, np.uint8(KNOWN), canvas.state)
-        stack = Canvas(np.concatenate([canvas.planes, unknown[None]]), state).halved(kernels)[0]
-        coarse = Canvas(stack.planes[:-1], np.where(stack.planes[-1] > 0, np.uint8(HOLE), stack.state))
-        if (coarse.state[INNER] == KNOWN).any():
-            interpolate_deep(coarse, coarse.holes, kernels, crew)
-            kernels.enlarge(coarse.planes, canvas.planes, pixels)
+    state = np.where(canvas.state < VOID, np.uint8(KNOWN), canvas.state)
+    state.put(pixels, HOLE)
+    if kernels.squared_distance(state == KNOWN, SHALLOW + 1).take(pixels).max(initial=0) > SHALLOW**2:
+        coarse = halve_round(Canvas(canvas.planes, state), pixels, kernels)
+        coarse.pull_push(kernels)
+        interpolate_deep(coarse, coarse.holes, kernels, crew)
+        kernels.enlarge(coarse.planes, canvas.planes, pixels)
     interpolate(canvas.planes, canvas.state, pixels, EXACT, kernels, crew)
+
+
+def halve_round(canvas: Canvas, pixels: Pixels, kernels: Kernels) -> Canvas:
+    """The canvas at half the size, where each block that holds one of the pixels is a hole.
+
+    The mean of a part of a block belongs to another place, which would bend a smooth surface.
+    """
+    coarse = canvas.halved(kernels)[0]
+    state = coarse.state.copy()
+    state[tuple((canvas.places(pixels) + PAD) // 2)] = HOLE
+    return Canvas(coarse.planes, state) if (state == KNOWN).any() else coarse

@@ -1,6 +1,6 @@
 """One level of the default method, from coarse to fine."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from ..._threads import Crew
 from ..._types import Floats, Pixels
 from .error import Evidence
 from .holes import Holes
-from .interpolate import EXACT, ROUGH, Accuracy, interpolate, interpolate_deep
+from .interpolate import EXACT, ROUGH, Accuracy, halve_round, interpolate, interpolate_deep
 from .limits import within_known_range
 from .model import Model
 from .sheet import Sheet
@@ -37,7 +37,7 @@ class Estimator:
         smoothness = measure_smoothness(canvas, holes, self.axes, model, kernels, crew)
         coarse = None
         if holes.any_deep:
-            coarse = self._seed(canvas, holes, crew.share(COARSE_SHARE))
+            coarse = self._seed(canvas, holes, smoothness, crew.share(COARSE_SHARE))
             crew = crew.share(1 - COARSE_SHARE)
         start = self._smooth_start(canvas, holes, smoothness, crew)
 
@@ -45,13 +45,7 @@ class Estimator:
         sheet = Sheet(canvas, self.axes, smoothness.grid, extremes, model, self.assess, kernels)
         self._regress(sheet, holes, holes.places.compress(smoothness.exact < 1, axis=1), crew)
 
-        values = canvas.flat.take(holes.pixels, axis=1)
-        seam = (smoothness.smooth > model.seam_gate) > holes.deep
-        if np.count_nonzero(seam):
-            interpolate(sheet.residual, canvas.state, holes.pixels[seam], SEAM, kernels, crew)
-            values += smoothness.smooth * sheet.residual.reshape(len(values), -1).take(holes.pixels, axis=1)
-        kept = np.maximum(smoothness.exact, smoothness.gentle * ~holes.seeded * model.gentle_share)
-        values += kept * (start - values)
+        values = self._blend(canvas, holes, sheet, smoothness, start, crew)
         nearby = holes.sample(kernels.maximum(extremes, NEARBY_CELLS))
         # Deep holes may have no known pixel nearby, and smooth data may peak inside a hole.
         np.copyto(nearby, np.nan, where=holes.seeded | (smoothness.exact > 0))
@@ -61,13 +55,17 @@ class Estimator:
         doubt = sheet.doubt.reshape(len(sheet.doubt), -1).take(holes.pixels, axis=1) / len(values)
         return Evidence(canvas.state, holes, doubt, smoothness.third / len(values), smoothness.exact, coarse)
 
-    def _seed(self, canvas: Canvas, holes: Holes, crew: Crew) -> Evidence | None:
+    def _seed(self, canvas: Canvas, holes: Holes, smoothness: Smoothness, crew: Crew) -> Evidence | None:
         """Start the deep holes from their fill at half the size."""
         seeded = holes.pixels[holes.seeded]
         state = canvas.state.copy()
         state.put(holes.pixels[~holes.seeded], VOID)
-        coarse = Canvas(canvas.planes, state).halved(self.kernels)[0]
-        evidence = self.fill(coarse, Holes(coarse, self.model.thin_depth, self.kernels), crew)
+        strict = holes.pixels[holes.seeded & (smoothness.smooth > self.model.strict_gate)]
+        coarse = halve_round(Canvas(canvas.planes, state), strict, self.kernels)
+        model = self.model.coarser
+        evidence = replace(self, model=model).fill(
+            coarse, Holes(coarse, model.thin_depth, self.kernels), crew
+        )
         self.kernels.enlarge(coarse.planes, canvas.planes, seeded)
         canvas.state.put(seeded, SEEDED)
         return evidence
@@ -82,11 +80,28 @@ class Estimator:
             interpolate(canvas.planes, canvas.state, holes.pixels[chosen], accuracy, self.kernels, crew)
         return canvas.flat.take(holes.pixels, axis=1)
 
+    def _blend(
+        self, canvas: Canvas, holes: Holes, sheet: Sheet, smoothness: Smoothness, start: Floats, crew: Crew
+    ) -> Floats:
+        """The regression's values, with its residual carried in from the rim, mixed with the smooth start."""
+        model, smooth = self.model, smoothness.smooth
+        values = canvas.flat.take(holes.pixels, axis=1)
+        lone = sheet.penalty.take(holes.pixels) < 1 + model.hole_penalty * model.lone_crowding
+        seam = ((smooth > model.seam_gate) | lone) > holes.deep
+        if np.count_nonzero(seam):
+            interpolate(sheet.residual, canvas.state, holes.pixels[seam], SEAM, self.kernels, crew)
+            share = seam * (model.seam_share + (1 - model.seam_share) * smooth)
+            values += share * sheet.residual.reshape(len(values), -1).take(holes.pixels, axis=1)
+        kept = np.maximum(
+            smoothness.gentle * ~holes.seeded * model.gentle_share, smooth * smooth * lone * model.lone_share
+        )
+        return values + np.maximum(kept, smoothness.exact) * (start - values)
+
     def _regress(self, sheet: Sheet, holes: Holes, places: Pixels, crew: Crew) -> None:
         model, regressor = self.model, self.kernels.Regressor(sheet, self.model)
         for sweep in range(model.passes if places.size else 0):
             if sweep:
-                sheet.confidence[:] = 0
+                sheet.confidence *= model.memory
             centres = place_targets(places, sheet.roles.shape, model, sweep)
             for tiles in schedule(centres, sheet, holes.squared_depth, model):
                 crew.share(sum(map(len, tiles)) / centres.shape[1] / model.passes).run(regressor.fill, tiles)

@@ -40,6 +40,7 @@ class Model:
     # Targets
     stride: int = 4
     passes: int = 1
+    memory: float = 0.0  # the share of its weight that an estimate keeps in the next pass
     effort: Effort = Effort(32, 62)
     calm_effort: Effort = Effort(16, 30)  # errors in low contrast are small whatever the effort
     calm_contrast: float = 0.7  # the share of the targets' RMS range under which one is calm
@@ -85,7 +86,22 @@ class Model:
     exact_range: tuple[float, float] = (0.5, 1.5)
     start_gate: float = 0.5  # the smoothness from which a thin hole starts from a biharmonic fill
     seam_gate: float = 0.5  # and from which the residual on known pixels is carried into it
+    seam_share: float = 0.6  # of that residual, in rough texture; all of it is carried in smooth data
+    strict_gate: float = 0.9  # the smoothness from which a deep hole takes whole blocks at half the size
+    lone_share: float = 0.45  # of the biharmonic fill that is kept for a lone pixel in smooth data
     gentle_share: float = 0.2  # of the biharmonic fill that is kept in gentle data
+
+    @cached_property
+    def coarser(self) -> "Model":
+        """The model at half the size. It errs towards averages, since a wrong slope would be carried far."""
+        return replace(
+            self,
+            passes=1,
+            window_sigma=max(self.window_sigma, 2.2),
+            mean_share=0.75,
+            rough=(0.05, 0.002),
+            smooth_range=(0.5, 1.5),
+        )
 
     @cached_property
     def smoothness_limits(self) -> Floats:
