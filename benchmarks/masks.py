@@ -42,6 +42,15 @@ def specks(shape: Shape, seed: int = 0, share: float = 0.02) -> Mask:
     return np.random.default_rng(seed).random(shape, np.float32) < share
 
 
+def columns(shape: Shape, seed: int = 0) -> Mask:
+    """Dead columns, 3% of them."""
+    return np.repeat(np.random.default_rng(seed).random((1, shape[1])) < 0.03, shape[0], axis=0)
+
+
+def one_pixel(shape: Shape) -> Mask:
+    return ellipse(shape, shape[0] // 2, shape[1] // 2, 1, 1)
+
+
 def ellipse(shape: Shape, y: float, x: float, height: float, width: float) -> Mask:
     rows, columns = np.ogrid[: shape[0], : shape[1]]
     return ((rows - y) / height) ** 2 + ((columns - x) / width) ** 2 < 0.25

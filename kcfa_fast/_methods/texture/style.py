@@ -6,36 +6,36 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class Style:
     # Patches
-    side: int = 8  # rows are whole vectors of four
-    stride: int = 3
-    coarsest_depth: int = 8  # the pyramid ends where a patch bridges half of the deepest hole
+    side: int = 12  # rows are whole vectors of four
+    stride: int = 4
+    coarsest_depth: int = 8  # the pyramid ends where two patches bridge the deepest hole
     fewest_sources: int = 100  # or where a further level would have too little to copy
 
     # Search
-    energy_sigma: float = 2.0  # of the local gradient energy, which keeps flat patches out of texture
+    energy_sigma: float = 2.5  # of the local gradient energy, which keeps flat patches out of texture
     energy_weight: float = 3.0  # against colour
-    hole_weight: float = 0.5  # of a pixel that is itself a guess
+    hole_weight: float = 0.3  # of a pixel that is itself a guess
     coherence: float = 0.3  # the discount for continuing all four neighbours' sources
-    reuse_penalty: float = 0.1  # for each use of a place beyond ``free_uses``, against repeated stamps
+    reuse_penalty: float = 0.25  # for each use of a place beyond ``free_uses``, against repeated stamps
     free_uses: float = 1.5
     radius: int = 64  # of the random search
-    rounds: int = 3  # of search and vote at full size
-    coarse_rounds: int = 5  # and at the smaller sizes, where they cost little and set the layout
+    rounds: int = 2  # of search and vote at full size
+    coarse_rounds: int = 4  # and at the smaller sizes, where they cost little and set the layout
     sweeps: int = 2  # of the search in each round
 
     # Voting
-    vote_sigma: float = 2.0  # between rounds
+    vote_sigma: float = 2.5  # between rounds
     band_sigma: float = 2.0  # parts the fine detail from the tones
     detail_sigma: float = 0.9  # narrow, to stay sharp
     tone_sigma: float = 3.0  # wide, to leave no seam
-    seam_steps: int = 12  # each spreads a jump in tone between sources a little further
+    seam_steps: int = 4  # each spreads a jump in tone between sources a little further
     rim: float = 2.0  # the depth at which the texture has fully taken over from the estimate
 
     # The pull of the tones towards the least-error estimate, which carries edges through the hole
-    pull: float = 0.7  # between rounds; the last is whole
-    pull_sigma: float = 3.5
-    fade: float = 24.0  # the depth at which the estimate has become a haze
-    leash: float = 1.0  # deeper in, tones may stray by this many predicted errors
+    pull: float = 0.8  # between rounds; the last is whole
+    pull_sigma: float = 3.0
+    fade: float = 20.0  # the depth at which the estimate has become a haze
+    leash: float = 0.7  # deeper in, tones may stray by this many predicted errors
 
 
 STYLE = Style()
