@@ -16,6 +16,8 @@ add_project_arguments(
 )
 
 kernels = ['biharmonic', 'filters', 'local', 'texture']
+# Modules load in this order until a kernel is found, and the last one imports SciPy's LAPACK.
+kernels += ['criminisi', 'pairwise', 'clustered']
 
 isa_flags = {'baseline': []}
 if host_machine.cpu_family() == 'x86_64'

@@ -3,8 +3,7 @@
 import os
 from functools import cache
 from importlib import import_module
-from types import SimpleNamespace
-from typing import cast
+from typing import Any, cast
 
 from ._kernels import Kernels
 
@@ -31,9 +30,22 @@ def instruction_set() -> str:
     return chosen
 
 
+class _Modules:
+    """Imports a kernel's module at its first use, so that no method waits for another's."""
+
+    def __init__(self, isa: str) -> None:
+        self._isa = isa
+
+    def __getattr__(self, kernel: str) -> Any:
+        for name in () if kernel.startswith("_") else kernel_modules():
+            module = import_module(f"kcfa_fast._compiled.{name}_{self._isa}")
+            if kernel in module.__all__:
+                setattr(self, kernel, getattr(module, kernel))
+                return getattr(module, kernel)
+        raise AttributeError(kernel)
+
+
 @cache
 def compiled(isa: str) -> Kernels:
     """The kernels built for one instruction set."""
-    modules = [import_module(f"kcfa_fast._compiled.{name}_{isa}") for name in kernel_modules()]
-    kernels = {name: getattr(module, name) for module in modules for name in module.__all__}
-    return cast(Kernels, SimpleNamespace(**kernels))
+    return cast(Kernels, _Modules(isa))

@@ -15,11 +15,13 @@ def inpaint(
     image: ArrayLike,
     mask: ArrayLike | None = None,
     *,
-    method: Literal["local"] = "local",
+    method: Literal["local", "kcfa", "kcca", "criminisi"] = "local",
     quality: Literal["fast", "balanced", "best"] = "balanced",
     texture: bool | None = None,
     source: ArrayLike | None = None,
     channel_axis: int | None = -1,
+    patch_size: int | None = None,
+    n_clusters: int | None = None,
     workers: int | None = None,
     progress: Progress | None = None,
     out: Array | None = None,
@@ -34,8 +36,9 @@ def inpaint(
         they are and never used. A Dask array gives a lazy one, and a DataArray keeps its labels.
     mask : array_like, shape (H, W) or the image's, optional
         Non-zero means missing. By default the image's NaNs, and a masked array's mask.
-    method : {"local"}
-        Kernel regression of each patch on its nearest patches.
+    method : {"local", "kcfa", "kcca", "criminisi"}
+        "local" is kernel regression of each patch on its nearest patches. "kcfa" and "kcca" are Ogawa and
+        Haseyama's clustered methods, and "criminisi" copies the best match in the whole image.
     quality : {"fast", "balanced", "best"}
         The trade between time and accuracy.
     texture : bool, optional
@@ -45,6 +48,10 @@ def inpaint(
         Non-zero marks the only pixels that may be learned from.
     channel_axis : int
         The axis of the channels, when the image has three dimensions.
+    patch_size : int, optional
+        The patches' side, odd and from 3 to 63. By default 17 for "kcfa" and "kcca", and 9 for "criminisi".
+    n_clusters : int, optional
+        The clusters of training patches for each target of "kcfa" and "kcca", from 1 to 16; by default 4.
     workers : int, optional
         The number of threads; by default, the cores that this process may use. It never changes the result.
     progress : callable, optional
@@ -71,7 +78,7 @@ def inpaint(
     >>> kcfa_fast.inpaint(stripes * ~mask, mask)[20, 20:24].tolist()
     [10, 200, 10, 200]
     """
-    options = Options(method, quality, texture, workers, progress, return_error)
+    options = Options(method, quality, texture, workers, progress, return_error, patch_size, n_clusters)
     return fill_container(_fill, image, mask, source, channel_axis, out, options)
 
 

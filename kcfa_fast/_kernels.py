@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Protocol
 
 if TYPE_CHECKING:
     from ._methods.local.model import Model
     from ._methods.local.sheet import Sheet
+    from ._methods.papers.clustering import Clustering
+    from ._methods.papers.library import Library
+    from ._methods.papers.workpiece import Workpiece
     from ._methods.texture.board import Board
     from ._types import Array, Bools, Bytes, Floats, Pixels
 
@@ -17,6 +21,14 @@ class Regressor(Protocol):
 
 class Biharmonic(Protocol):
     def solve(self, planes: Floats, tolerance: float, iterations: int, part: int, parts: int) -> None: ...
+
+
+class Filler(Protocol):
+    def fill_by_priority(self, pixels: Pixels, pause: int, report: Callable[[int], object]) -> None: ...
+
+
+class Clustered(Filler, Protocol):
+    def fill_where_better(self, criteria: Floats, targets: Pixels) -> None: ...
 
 
 class Kernels(Protocol):
@@ -33,6 +45,10 @@ class Kernels(Protocol):
     def cell_energies(self, plane: Floats, counted: Bools) -> Floats: ...
     def Biharmonic(self, state: Bytes, pixels: Pixels) -> Biharmonic: ...
     def Regressor(self, sheet: Sheet, model: Model) -> Regressor: ...
+    def Exemplars(self, work: Workpiece, whole: Bools, origins: Array, radius: int) -> Filler: ...
+    def Clustered(self, work: Workpiece, library: Library, model: Clustering) -> Clustered: ...
+    def gaussian_gram(self, a: Array, b: Array, gamma: float) -> Array: ...
+    def leading_eigenpairs(self, matrix: Array, count: int) -> tuple[Array, Array]: ...
     def match(self, board: Board, seed: int, radius: int, nodes: Array) -> None: ...
     def vote(
         self, planes: Floats, centres: Array, sources: Array, shifts: Floats, window: Floats, pixels: Pixels

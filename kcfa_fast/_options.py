@@ -7,10 +7,23 @@ from numbers import Integral
 from ._types import Progress
 
 QUALITIES = ("fast", "balanced", "best")
+MAX_PATCH_SIZE = 63  # the kernels hold a row of a patch in one word of bits
+MAX_CLUSTERS = 16  # the cost of a target grows with the square of this
 
 # The options that only some methods use, with their defaults, and the methods that use them.
-DEFAULTS: dict[str, object] = {"quality": "balanced", "texture": None, "return_error": False}
-USED_BY_METHOD = {"local": {"quality", "texture", "return_error"}}
+DEFAULTS: dict[str, object] = {
+    "quality": "balanced",
+    "texture": None,
+    "return_error": False,
+    "patch_size": None,
+    "n_clusters": None,
+}
+USED_BY_METHOD = {
+    "local": {"quality", "texture", "return_error"},
+    "kcfa": {"patch_size", "n_clusters"},
+    "kcca": {"patch_size", "n_clusters"},
+    "criminisi": {"patch_size"},
+}
 
 
 @dataclass(frozen=True)
@@ -21,6 +34,8 @@ class Options:
     workers: int | None
     progress: Progress | None
     return_error: bool
+    patch_size: int | None = None
+    n_clusters: int | None = None
 
     def __post_init__(self) -> None:
         _check_choice("method", self.method, tuple(USED_BY_METHOD))
@@ -30,6 +45,10 @@ class Options:
         if self.return_error not in (True, False):
             raise TypeError(f"return_error must be True or False, got {self.return_error!r}")
         check_integer("workers", self.workers, least=1)
+        check_integer("patch_size", self.patch_size, least=3, most=MAX_PATCH_SIZE)
+        check_integer("n_clusters", self.n_clusters, least=1, most=MAX_CLUSTERS)
+        if self.patch_size is not None and self.patch_size % 2 == 0:
+            raise ValueError(f"patch_size must be odd, got {self.patch_size}")
         if self.progress is not None and not callable(self.progress):
             raise TypeError(f"progress must be a function of (done, total), got {self.progress!r}")
         for name, default in DEFAULTS.items():
@@ -49,10 +68,12 @@ def _check_choice(name: str, value: object, choices: tuple[str, ...]) -> None:
         raise ValueError(f"{name} must be one of {choices}, got {value!r}")
 
 
-def check_integer(name: str, value: object, least: int) -> None:
+def check_integer(name: str, value: object, least: int, most: int | None = None) -> None:
     if value is None:
         return
     if isinstance(value, bool) or not isinstance(value, Integral):
         raise TypeError(f"{name} must be an integer, got {value!r}")
     if int(value) < least:
         raise ValueError(f"{name} must be at least {least}, got {value}")
+    if most is not None and int(value) > most:
+        raise ValueError(f"{name} must be at most {most}, got {value}")

@@ -6,7 +6,7 @@ import numpy as np
 
 from ._input import Layer, as_image, channels_last, check_out, split_layers
 from ._kernels import Kernels
-from ._methods import METHODS
+from ._methods import METHODS, SEARCH_EVERYWHERE
 from ._options import Options
 from ._regions import Region, find_regions
 from ._threads import Crew, Team
@@ -33,7 +33,7 @@ def run(
     jobs = [
         Job(layer, region, int(np.count_nonzero(layer.mask[region.core])))
         for layer in layers
-        for region in find_regions(layer.mask, kernels)
+        for region in _regions(layer.mask, options, kernels)
     ]
     # Nothing is written until every region is filled, so a failure leaves ``out`` as it was.
     fills = _fill_regions(jobs, options, kernels)
@@ -41,6 +41,12 @@ def run(
     for fill in fills:
         fill.write(channels_last(result, channel_axis))
     return (result, _error_map(fills, layers[0].mask.shape)) if options.return_error else result
+
+
+def _regions(mask: Array, options: Options, kernels: Kernels) -> list[Region]:
+    if options.method in SEARCH_EVERYWHERE and mask.any():
+        return [Region((slice(0, mask.shape[0]), slice(0, mask.shape[1])), 0)]
+    return find_regions(mask, kernels)
 
 
 def _error_map(fills: list[Fill], shape: tuple[int, ...]) -> Array:

@@ -4,28 +4,36 @@ from typing import Any, Literal
 
 from numpy.typing import ArrayLike
 
+from .._gram import checked_gram
 from .._options import Options
 from .._pipeline import run
 from .._types import Array, Progress
 from . import _kernels
 
-__all__ = ["inpaint"]
+__all__ = ["gaussian_gram", "inpaint"]
+
+
+def gaussian_gram(X: ArrayLike, Y: ArrayLike | None = None, gamma: float | None = None) -> Array:
+    """`kcfa_fast.gaussian_gram` on the reference kernel."""
+    return checked_gram(_kernels, X, Y, gamma)
 
 
 def inpaint(
     image: ArrayLike,
     mask: ArrayLike | None = None,
     *,
-    method: Literal["local"] = "local",
+    method: Literal["local", "kcfa", "kcca", "criminisi"] = "local",
     quality: Literal["fast", "balanced", "best"] = "balanced",
     texture: bool | None = None,
     source: ArrayLike | None = None,
     channel_axis: int | None = -1,
+    patch_size: int | None = None,
+    n_clusters: int | None = None,
     workers: int | None = None,
     progress: Progress | None = None,
     out: Array | None = None,
     return_error: bool = False,
 ) -> Any:
     """`kcfa_fast.inpaint` on the reference kernels."""
-    options = Options(method, quality, texture, workers, progress, return_error)
+    options = Options(method, quality, texture, workers, progress, return_error, patch_size, n_clusters)
     return run(_kernels, image, mask, source, channel_axis, out, options)

@@ -1,0 +1,1 @@
+"""The methods of Ogawa and Haseyama's two papers, and Criminisi's, which they are measured against."""

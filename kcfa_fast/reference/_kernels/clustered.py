@@ -1,0 +1,117 @@
+"""The steps of the KCFA and KCCA methods, for one target patch at a time."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+
+from ..._canvas import HOLE, KNOWN
+from ..._methods.papers.clustering import SUPPORT_REACH, Clustering
+from ..._methods.papers.library import Library
+from ..._methods.papers.workpiece import CERTAIN, Workpiece
+from ..._types import Array, Floats, Pixels
+from .clusters import Training, factor_weights
+from .front import Front
+from .gram import gather
+from .search import Field
+
+WIDEST_RADIUS = 63  # of the search, when the usual window has too few patches
+
+
+@dataclass(frozen=True)
+class Views:
+    """A target, split into the two views, and its training patches. Offsets count from a patch's centre."""
+
+    target: int
+    known: Pixels
+    weights: Array  # of the known pixels; they sum to 1
+    ring: int  # how many of them, from the first, lie beside a missing pixel
+    missing: Pixels
+    centres: Pixels
+
+    def level(self, plane: Floats, centres: Pixels) -> Array:
+        return (gather(plane, centres, self.known) @ self.weights)[:, None]
+
+    def x(self, plane: Floats, centres: Pixels) -> Array:
+        return (gather(plane, centres, self.known) - self.level(plane, centres)) * np.sqrt(self.weights)
+
+    def y(self, planes: Floats) -> Array:
+        return np.hstack(
+            [gather(p, self.centres, self.missing) - self.level(p, self.centres) for p in planes]
+        )
+
+
+class Clustered(Front):
+    def __init__(self, work: Workpiece, library: Library, model: Clustering) -> None:
+        super().__init__(work)
+        self.library, self.model = library, model
+        self.field = Field(library.guide, library.penalty, work.border, model.floor, model.remoteness)
+
+    def survey(self, target: int) -> Views | None:
+        """None if no known pixel is near a missing one."""
+        state, side = self.state[target + self.patch], 2 * self.work.half + 1
+        distance = np.ravel(ndimage.distance_transform_edt((state != HOLE).reshape(side, side)))
+        known = np.flatnonzero((state == KNOWN) & (distance < SUPPORT_REACH))
+        if not len(known) or HOLE not in state:
+            return None
+        known = known[np.argsort(distance[known], kind="stable")]
+        known = known[distance[known] <= distance[known[: self.model.support][-1]]]
+        weights = np.exp(-distance[known] / self.model.falloff)
+        weights /= weights.sum()
+
+        (y, x), wanted = divmod(target, self.width), self.model.samples - 1
+        for radius in self.model.radius, WIDEST_RADIUS:
+            centres = self.field.nearest(self.patch[known], weights, y, x, radius, wanted)
+            if len(centres) == wanted:
+                break
+        ring = int(np.count_nonzero(distance[known] == 1))
+        return Views(target, self.patch[known], weights, ring, self.patch[state == HOLE], centres)
+
+    def train(self, views: Views) -> Training:
+        x = [
+            views.x(self.library.guide, views.centres),
+            views.x(self.work.guides[0], np.array([views.target])),
+        ]
+        return Training(np.vstack(x), views.y(self.library.guide[None]), views.ring, self.model)
+
+    def write(self, views: Views, y: Array, where: Array | slice = slice(None)) -> None:
+        """Set missing pixels from a prediction of every channel's y."""
+        levels = np.vstack([views.level(plane, np.array([views.target])) for plane in self.work.planes])
+        pixels, values = views.target + views.missing[where], (y.reshape(len(levels), -1) + levels)[:, where]
+        self.work.flat[:, pixels] = values
+        self.work.guides.put(pixels, self.work.axes @ values)
+
+    def fill_target(self, target: int) -> int:
+        """KCFA's step. Returns the renewed confidence (Eq. 45)."""
+        views = self.survey(target)
+        if views is None or len(views.centres) < 2:
+            return 0
+        training, y = self.train(views), views.y(self.library.planes)
+        clusters = training.form_clusters()
+        members = min(clusters, key=training.criterion)
+        if y.shape[1] < len(members) - 1:
+            weights = factor_weights(training.kernel, members, y, self.model)
+        else:  # the factors span the members, and the eigenproblem would give the same numbers
+            weights = training.weights(members)
+        self.write(views, weights[-1] @ y[members])
+        overall = np.concatenate([training.errors(cluster)[cluster] for cluster in clusters]).mean()
+        return int(CERTAIN * np.exp(-training.errors(members)[members].mean() / (overall + self.model.floor)))
+
+    def correlate(self, views: Views) -> tuple[Array, Array]:
+        """KCCA's estimate (Eq. 18), and its criterion for each pixel: the chosen cluster's error there."""
+        training = self.train(views)
+        members = min(training.form_clusters(), key=training.criterion)
+        estimate = training.weights(members)[-1] @ views.y(self.library.planes)[members]
+        return estimate, np.square(training.residuals(members)[members]).mean(axis=0)
+
+    def fill_where_better(self, criteria: Floats, targets: Pixels) -> None:
+        """KCCA's step: each target writes the pixels for which its criterion is the least so far."""
+        for views in filter(None, map(self.survey, targets.tolist())):
+            pixels = views.target + views.missing
+            least = criteria.take(pixels)
+            if len(views.centres) < 2:
+                criteria.put(pixels, np.minimum(least, np.finfo(np.float32).max))
+                continue
+            estimate, criterion = self.correlate(views)
+            self.write(views, estimate, criterion < least)
+            criteria.put(pixels, np.minimum(criterion, least))

@@ -1,0 +1,91 @@
+"""Clustering one target's training patches, and predicting it from one cluster.
+
+Rows are samples. Those of ``x`` and of the Gram matrices end with the target's.
+"""
+
+import numpy as np
+
+from ..._methods.papers.clustering import LEAST_MEMBERS, Clustering
+from ..._types import Array, Pixels
+from .factors import leading_eigenpairs
+from .gram import gaussian_gram
+
+
+def centred(gram: Array, members: Pixels) -> Array:
+    """Every sample's kernel with the members, about the members' mean in feature space."""
+    columns = gram[:, members] - gram[np.ix_(members, members)].mean(axis=0)
+    return columns - columns.mean(axis=1, keepdims=True)
+
+
+def ridge_weights(gram: Array, members: Pixels, ridge: float) -> Array:
+    """The members' weights in kernel ridge regression's prediction of every sample."""
+    kernel, n = centred(gram, members), len(members)
+    return np.linalg.solve(kernel[members] + ridge * np.eye(n), kernel.T).T + 1 / n
+
+
+def factor_weights(gram: Array, members: Pixels, y: Array, model: Clustering) -> Array:
+    """The same through KCFA's latent space: Eq. 24 to 36, with a fitted map from the x side to the y side."""
+    kernel, scores = centred(gram, members), y[members] - y[members].mean(axis=0)
+    squares, axes = leading_eigenpairs(scores.T @ kernel[members] @ scores, y.shape[1])
+    kept = squares > model.least_eigenvalue * max(squares[0], 0)
+    latent = kernel @ scores @ axes[:, kept] / np.sqrt(squares[kept])
+    own = latent[members]
+    return latent @ np.linalg.solve(own.T @ own + model.ridge * np.eye(own.shape[1]), own.T) + 1 / len(
+        members
+    )
+
+
+class Training:
+    """The first ``ring`` columns of ``x`` are the pixels beside the missing ones."""
+
+    def __init__(self, x: Array, y: Array, ring: int, model: Clustering) -> None:
+        self.x, self.y, self.ring, self.model = x - x[:-1].mean(axis=0), y - y.mean(axis=0), ring, model
+        gamma = self.gamma()
+        self.kernel = gaussian_gram(self.x, self.x, gamma)
+        self.outer = gaussian_gram(self.x[:, ring:], self.x[:, ring:], gamma)
+
+    def gamma(self) -> float:
+        norms = np.square(self.x).sum(axis=1)
+        return 1 / (
+            self.model.bandwidth * (2 * norms[:-1].mean() + self.model.outlier_share * norms[-1])
+            + self.model.floor
+        )
+
+    def weights(self, members: Pixels) -> Array:
+        return ridge_weights(self.kernel, members, self.model.ridge)
+
+    def residuals(self, members: Pixels) -> Array:
+        """Of every training patch; a member is predicted by the others."""
+        weights = self.weights(members)[:-1]
+        residuals = self.y - weights @ self.y[members]
+        residuals[members] /= 1 - weights[members].diagonal()[:, None]
+        return residuals
+
+    def errors(self, members: Pixels) -> Array:
+        """Squared, in the latent space: KCFA's axes are orthonormal (Eq. 19), and KCCA's whiten y (Eq. 1)."""
+        residuals = self.residuals(members)
+        errors = np.square(residuals).sum(axis=1)
+        if self.model.whitening:
+            scores = self.y[members] - self.y[members].mean(axis=0)
+            ridge = len(members) * self.model.whitening * (self.y.var(axis=0).sum() + self.model.floor)
+            crossed = scores @ residuals.T  # Woodbury's identity, times the regulariser
+            shrunk = np.linalg.solve(scores @ scores.T + ridge * np.eye(len(members)), crossed)
+            errors -= (crossed * shrunk).sum(axis=0)
+        return errors
+
+    def form_clusters(self) -> list[Pixels]:
+        """The clusters' members. They start as quantiles of the distance to the target."""
+        samples = len(self.y)
+        count = max(min(self.model.clusters, samples // LEAST_MEMBERS), 1)
+        labels = np.argsort(np.argsort(-self.kernel[-1, :-1], kind="stable")) * count // samples
+        for _ in range(self.model.rounds):
+            best = np.argmin([self.errors(np.flatnonzero(labels == k)) for k in range(count)], axis=0)
+            if np.bincount(best, minlength=count).min() < LEAST_MEMBERS:
+                break
+            labels = best
+        return [np.flatnonzero(labels == k) for k in range(count)]
+
+    def criterion(self, members: Pixels) -> float:
+        """The cluster's error on the target's ring, predicted from the rest of x."""
+        weights = ridge_weights(self.outer, members, self.model.ridge)[-1]
+        return float(np.square(weights @ self.x[members, : self.ring] - self.x[-1, : self.ring]).sum())
