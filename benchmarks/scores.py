@@ -5,11 +5,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import laplace, uniform_filter
+from scipy.stats import spearmanr
 from skimage.metrics import structural_similarity
 
 Array = NDArray[Any]
 PEAK = 255
 LUMA = (0.299, 0.587, 0.114)
+ERROR_CELL = 8
 DETAIL_WINDOW = 15
 DETAIL_FLOOR = 0.25  # grey levels; keeps the ratio defined in flat areas
 
@@ -37,3 +39,12 @@ def detail(truth: Array, fill: Array, mask: Array) -> float:
     ]
     less, more = np.sort(texture, axis=0) + DETAIL_FLOOR
     return float(np.mean(less / more))
+
+
+def calibration(truth: Array, fill: Array, predicted: Array, mask: Array) -> tuple[float, float]:
+    """An error map's rank correlation with the true error over cells, and the share within twice it."""
+    error = np.sqrt(np.atleast_3d(np.subtract(truth, fill, dtype=float) ** 2).mean(axis=2))[mask]
+    rows, columns = np.nonzero(mask)
+    cells = np.unique(rows // ERROR_CELL * mask.shape[1] + columns // ERROR_CELL, return_inverse=True)[1]
+    means = [np.bincount(cells, values) / np.bincount(cells) for values in (error, predicted[mask])]
+    return float(spearmanr(*means).statistic), float(np.mean(error <= 2 * predicted[mask]))

@@ -3,6 +3,8 @@
 import numpy as np
 from skimage import data
 
+from kcfa_fast._canvas import HOLE, INNER, Canvas
+
 PHOTO = data.astronaut()
 
 
@@ -28,3 +30,10 @@ def disc(shape, radius, y=None, x=None):
 
 def psnr(truth, fill, mask, peak=255):
     return 10 * np.log10(peak**2 / (np.mean((truth[mask].astype(float) - fill[mask]) ** 2) + 1e-300))
+
+
+def canvas_of(image, mask):
+    """A kernel's view of an (H, W, C) image, with zeros in its holes."""
+    canvas = Canvas.blank(image.shape[2], *mask.shape)
+    canvas.planes[INNER], canvas.state[INNER] = image.transpose(2, 0, 1) * ~mask, mask * HOLE
+    return canvas

@@ -40,7 +40,7 @@ class Model:
     # Targets
     stride: int = 4
     passes: int = 1
-    memory: float = 0.0  # the share of its weight that an estimate keeps in the next pass
+    memory: float = 0.15  # the share of its weight that an estimate keeps in the next pass
     effort: Effort = Effort(32, 62)
     calm_effort: Effort = Effort(16, 30)  # errors in low contrast are small whatever the effort
     calm_contrast: float = 0.7  # the share of the targets' RMS range under which one is calm
@@ -138,16 +138,25 @@ MODELS = {
         effort=Effort(16, 30),
         calm_effort=Effort(8, 14),
         lone_effort=Effort(8, 14),
-        window_sigma=2.5,
+        window_sigma=2.0,
+        thin_depth=5,
+        search_cut=0.3,
     ),
     "balanced": BALANCED,
     "best": replace(
         BALANCED,
-        stride=2,
+        stride=3,
         passes=2,
-        effort=Effort(48, 126),
-        calm_effort=Effort(32, 62),
+        guides=3,
+        effort=Effort(40, 126),
+        calm_effort=Effort(24, 46),
         lone_effort=Effort(32, 62),
-        search_cut=0.05,
+        search_cut=0.1,
+        ring=(2.0, 0.8),
+        filled=(0.15, 0.003),
+        ridge_by_penalty=0.15,
+        window_sigma=1.7,
+        mean_share=0.7,
+        remoteness=0.015,
     ),
 }

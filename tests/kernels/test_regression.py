@@ -1,0 +1,99 @@
+"""The default method's kernel against its twin, and the twin's mathematics against SciPy and scikit-learn."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+from scenes import canvas_of, photo, strokes
+from scipy.linalg import solve
+from scipy.spatial.distance import cdist
+from sklearn.metrics.pairwise import rbf_kernel
+
+from kcfa_fast._canvas import CELL, INNER, PAD, VOID
+from kcfa_fast._methods.axes import principal_axes
+from kcfa_fast._methods.local.model import MODELS, Effort
+from kcfa_fast._methods.local.sheet import Sheet
+from kcfa_fast._methods.local.targets import place_targets, schedule
+from kcfa_fast.reference import _kernels as twin
+from kcfa_fast.reference._kernels.local import X, Y, neighbour_weights, trend_operator
+from kcfa_fast.reference._kernels.search import Field
+
+
+def sheet_of(image, mask, model, smoothness=0.5):
+    canvas = canvas_of(image / 32 + np.random.default_rng(0).normal(0, 0.1, image.shape), mask)
+    canvas.state[INNER][:6, :9] = VOID
+    canvas.pull_push(twin)
+    extremes = twin.cell_extremes(canvas.planes, canvas.state)
+    grid = np.full([side // CELL for side in canvas.state.shape], smoothness, np.float32)
+    return canvas, Sheet(canvas, principal_axes(canvas, model.guides), grid, extremes, model, True, twin)
+
+
+@given(
+    st.sampled_from(list(MODELS)),
+    st.integers(0, 47),
+    st.integers(0, 55),
+    st.integers(2, 40),
+    st.integers(1, 190),
+    st.floats(0, 1),
+)
+def test_one_target_anywhere_agrees_with_its_twin(kernels, quality, y, x, radius, neighbours, smoothness):
+    mask, model = strokes(), MODELS[quality]
+    mask[y : y + 2, x : x + 3] = True
+    ours, theirs = (sheet_of(photo(), mask, model, smoothness)[1] for _ in range(2))
+    target = np.array([[PAD + y, PAD + x, radius, neighbours]], np.intc)
+    kernels.Regressor(ours, model).fill(target)
+    twin.Regressor(theirs, model).fill(target)
+    assert_array_equal(ours.roles, theirs.roles)
+    for name in "planes", "guides", "residual", "doubt", "confidence":
+        assert_allclose(getattr(ours, name), getattr(theirs, name), rtol=2e-3, atol=2e-3, err_msg=name)
+
+
+@pytest.mark.parametrize("quality", MODELS)
+def test_tiles_of_a_round_may_run_in_any_order(kernels, quality):
+    model, mask = MODELS[quality], np.tile(strokes((26, 28)), (6, 6))
+    model = replace(model, effort=Effort(model.effort.radius, 14))
+    results = []
+    for direction in 1, -1:
+        canvas, sheet = sheet_of(photo(*mask.shape), mask, model)
+        centres = place_targets(canvas.places(canvas.holes), canvas.state.shape, model, 0)
+        rounds = schedule(centres, sheet, np.ones(canvas.state.shape), model)
+        assert max(map(len, rounds)) > 1
+        for tiles in rounds:
+            for tile in tiles[::direction]:
+                kernels.Regressor(sheet, model).fill(tile)
+        results.append(canvas.planes)
+    assert_array_equal(*results)
+
+
+def test_search_finds_the_patches_that_cdist_ranks_first():
+    rng = np.random.default_rng(0)
+    plane, weights = rng.random((60, 70), np.float32), rng.random(9)
+    patches = np.lib.stride_tricks.sliding_window_view(plane, (3, 3))[19:39, 24:44].reshape(-1, 9)
+    distances = cdist(patches, plane[29:32, 34:37].reshape(1, 9), "sqeuclidean", w=weights).ravel()
+    rows, columns = np.divmod(distances.argsort()[1:11], 20)
+    offsets = np.add.outer([-70, 0, 70], [-1, 0, 1]).ravel()
+    found = Field(plane, np.ones_like(plane), PAD, 0, 0).nearest(offsets, weights, 30, 35, 10, 10)
+    assert set(found) == set((rows + 20) * 70 + columns + 25)
+
+
+def test_weights_solve_the_constrained_kernel_ridge_problem():
+    rng = np.random.default_rng(0)
+    features, ridges = rng.normal(size=(30, 8)), rng.uniform(0.01, 0.3, 30)
+    system = np.block(
+        [[rbf_kernel(features, gamma=0.05) + np.diag(ridges), np.ones((30, 1))], [np.ones(30), 0]]
+    )
+    right = np.append(rbf_kernel(features, np.zeros((1, 8)), gamma=0.05), 1)
+    assert_allclose(neighbour_weights(features, 0.05, ridges), solve(system, right)[:-1], atol=1e-10)
+
+
+def test_trend_is_the_weighted_least_squares_plane():
+    rng = np.random.default_rng(0)
+    weights, patch = rng.dirichlet(np.ones(len(X))), rng.normal(size=len(X))
+    design = np.stack([np.ones_like(X), Y, X], axis=1)
+    plane = (
+        design @ np.linalg.lstsq(design * np.sqrt(weights)[:, None], patch * np.sqrt(weights), rcond=None)[0]
+    )
+    assert_allclose(trend_operator(weights, 1, 1, 0) @ patch, plane, atol=1e-12)

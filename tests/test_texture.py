@@ -1,0 +1,96 @@
+"""The texture pass and the error map."""
+
+import images
+import masks
+import numpy as np
+import pytest
+import scores
+from numpy.testing import assert_allclose, assert_array_equal
+from scenes import canvas_of, disc, photo, strokes
+from scipy.ndimage import binary_dilation, binary_erosion, gaussian_filter
+from skimage import data
+
+import kcfa_fast
+from kcfa_fast import reference
+from kcfa_fast._canvas import HOLE as HOLE_STATE
+from kcfa_fast._methods.texture import synthesise
+from kcfa_fast._threads import Crew, Team
+
+GRAVEL = data.gravel()[:160, :160]
+HOLE = disc(GRAVEL.shape, 30)
+
+
+@pytest.fixture(params=[kcfa_fast, reference], ids=["compiled", "reference"])
+def inpaint(request):
+    return request.param.inpaint
+
+
+def test_deep_holes_get_as_much_detail_as_the_truth(inpaint):
+    assert scores.detail(GRAVEL, inpaint(GRAVEL, HOLE), HOLE) > 0.7
+    assert scores.detail(GRAVEL, inpaint(GRAVEL, HOLE, texture=False), HOLE) < 0.4
+
+
+def test_thin_holes_are_left_alone_even_where_they_join_a_deep_one():
+    mask = HOLE.copy()
+    mask[79:82] = True
+    thin = mask & ~binary_dilation(HOLE, iterations=5)
+    default, plain, textured = (kcfa_fast.inpaint(GRAVEL, mask, texture=t) for t in (None, False, True))
+    assert_array_equal(default[thin], plain[thin])
+    assert (default != plain)[HOLE].mean() > 0.8
+    assert (textured != plain)[thin].mean() > 0.5
+
+
+def test_texture_comes_only_from_source():
+    source = np.indices(GRAVEL.shape)[1] < 120
+    stripes = np.where(source, GRAVEL, np.arange(160, dtype=np.uint8) % 2 * 255)
+    assert_array_equal(*(kcfa_fast.inpaint(image, HOLE, source=source)[HOLE] for image in (GRAVEL, stripes)))
+
+
+def test_without_a_whole_patch_the_estimate_stands(inpaint):
+    image, mask = GRAVEL[:40, :40], np.pad(np.ones((32, 32), bool), 4)
+    assert_array_equal(inpaint(image, mask), inpaint(image, mask, texture=False))
+
+
+def test_a_grainy_sky_keeps_its_grain_and_its_gradient():
+    y, x = np.indices((200, 200))
+    sky, mask = 100 + 0.3 * y + 0.1 * x, disc((200, 200), 40)
+    grain = kcfa_fast.inpaint(sky + np.random.default_rng(0).normal(0, 2, sky.shape), mask) - sky
+    blotches = gaussian_filter(grain, 4)
+    assert (grain - blotches)[mask].std() == pytest.approx(2, rel=0.25)
+    assert np.abs(blotches[mask]).max() < 2.5
+
+
+def test_the_rim_is_no_rougher_than_the_rest():
+    steps = np.hypot(*np.gradient(kcfa_fast.inpaint(GRAVEL, HOLE).astype(float)))
+    rim = binary_dilation(HOLE) & ~binary_erosion(HOLE, iterations=2)
+    assert steps[rim].mean() == pytest.approx(steps[~HOLE].mean(), rel=0.25)
+
+
+def test_backends_give_one_estimate_the_same_texture(kernels):
+    estimate = GRAVEL[..., None] / 32
+    canvas, axes, crew = canvas_of(estimate, HOLE), np.ones((1, 1), np.float32), Crew(Team(1, None, 1), 1, 1)
+    canvas.pull_push(kernels)
+    zone, error = canvas.state == HOLE_STATE, np.ones_like(canvas.planes[0])
+    ours, theirs = (synthesise(canvas, zone, axes, error, k, crew) for k in (kernels, reference._kernels))
+    assert_allclose(ours, theirs, atol=1e-3)
+
+
+@pytest.mark.parametrize("mask", [strokes(), disc((48, 56), 14)], ids=["thin", "deep"])
+def test_the_error_map_is_in_the_images_units_and_changes_no_fill(inpaint, mask):
+    image = photo().astype(np.float32)
+    filled, error = inpaint(image, mask, return_error=True)
+    assert_array_equal(filled, inpaint(image, mask))
+    assert (error.dtype, error.shape) == (np.float32, mask.shape)
+    assert_array_equal(error > 0, mask)
+    assert_allclose(inpaint(image / 1024, mask, return_error=True)[1], error / 1024)
+
+
+@pytest.mark.parametrize("kind", masks.MASKS)
+def test_the_error_map_ranks_and_bounds_the_true_errors(kind):
+    results = []
+    for image in images.photographs().values():
+        mask = masks.MASKS[kind](image.shape[:2])
+        results.append(scores.calibration(image, *kcfa_fast.inpaint(image, mask, return_error=True), mask))
+    correlation, covered = np.mean(results, axis=0)
+    assert correlation >= 0.5
+    assert 0.88 <= covered <= 0.98
