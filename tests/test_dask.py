@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 
@@ -53,8 +54,8 @@ def test_chunked_scores_as_whole():
 @pytest.mark.parametrize("source", [False, True])
 @pytest.mark.parametrize(
     "mask",
-    [disc((256, 256), 25), disc((256, 256), 50, 120, 100), np.abs(np.subtract(*np.mgrid[:256, :256])) < 20],
-    ids=["on a corner", "wider than a chunk", "across the raster"],
+    [disc((256, 256), 25), disc((256, 256), 32, 120, 90), np.abs(np.subtract(*np.mgrid[:256, :256])) < 20],
+    ids=["on a corner", "as wide as a chunk", "across the raster"],
 )
 def test_deep_holes_have_no_seams(mask, source):
     image = with_gaps(terrain(), mask)
@@ -69,11 +70,15 @@ def test_deep_holes_have_no_seams(mask, source):
         assert np.nanmean(steps[borders]) < 1.5 * np.nanmean(steps[[*borders - 4, *borders + 4]])
 
 
-def test_too_wide_a_hole_is_refused_with_a_chunk_size_that_does():
-    image = da.from_array(with_gaps(terrain(320), disc((320, 320), 110)), chunks=64)
-    with pytest.raises(ValueError, match="such as 128 x 128"):
-        kcfa_fast.inpaint(image, quality="fast").compute()
-    assert np.isfinite(kcfa_fast.inpaint(image.rechunk(128), quality="fast").compute()).all()
+@pytest.mark.parametrize("radius", [50, 110])
+def test_too_wide_a_hole_is_refused_with_a_chunk_size_that_does(radius):
+    mask = disc((448, 448), radius, 184, 164)
+    image = with_gaps(terrain(448), mask)
+    with pytest.raises(ValueError, match="too wide") as refusal:
+        kcfa_fast.inpaint(da.from_array(image, chunks=64)).compute()
+    side = int(re.search(r"such as (\d+) x", str(refusal.value))[1])
+    filled = kcfa_fast.inpaint(da.from_array(image, chunks=side)).compute()
+    assert psnr(terrain(448), filled, mask) > psnr(terrain(448), kcfa_fast.inpaint(image), mask) - 3
 
 
 def test_only_chunks_with_holes_are_worked_on(monkeypatch):

@@ -98,12 +98,13 @@ def _depth(layout: Layout, images: list[Array], masks: list[Bools], sources: lis
     if _sides(window) == layout.shape:  # Nothing is out of sight. If nothing is known, the fill says so.
         return int(min(depth, max(layout.shape)))
     side = max(max(_sides(box)) for box in layout.boxes)
-    if depth > side:
+    if 2 * depth > side:  # A chunk at the hole's edge would not see its far side.
         rows, columns = layout.core
+        enough = side * (math.ceil(2 * min(depth, 2 * side) / side) + 1)
         raise ValueError(
             f"a hole in image[{rows.start}:{rows.stop}, {columns.start}:{columns.stop}] is more than "
-            f"{2 * side} pixels across, too wide for these chunks; rechunk to at least half its width, "
-            f"such as {2 * side} x {2 * side} for a hole of up to {4 * side}, or leave it out of the mask"
+            f"{side} pixels across, too wide for these chunks; rechunk to at least its width, "
+            f"such as {enough} x {enough}, or leave it out of the mask"
         )
     return int(depth)
 

@@ -52,7 +52,7 @@ class Model:
 
     # Pixel weights, each in the search and in the regression
     falloff: tuple[float, float] = (0.73, 0.5)  # for each pixel away from the centre
-    ring: tuple[float, float] = (0.57, 0.8)  # a known pixel's weight falls by e this much further from a hole
+    ring: tuple[float, float] = (0.8, 0.8)  # a known pixel's weight falls by e this much further from a hole
     unfilled: tuple[float, float] = (0.011, 0.0005)
     rough: tuple[float, float] = (0.1, 0.0044)
     filled: tuple[float, float] = (0.3, 0.003)
@@ -138,8 +138,12 @@ MODELS = {
         effort=Effort(16, 30),
         calm_effort=Effort(8, 14),
         lone_effort=Effort(8, 14),
-        window_sigma=2.0,
+        window_sigma=1.8,
         thin_depth=5,
+        filled=(0.1, 0.003),
+        ridge_by_penalty=2.0,
+        ridge_by_distance=0.4,
+        falloff=(0.78, 0.6),
         search_cut=0.3,
     ),
     "balanced": BALANCED,
@@ -157,6 +161,7 @@ MODELS = {
         ridge_by_penalty=0.15,
         window_sigma=1.7,
         mean_share=0.7,
-        remoteness=0.015,
+        remoteness=0.02,
+        confidence_power=1.0,
     ),
 }
