@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.ndimage import distance_transform_edt
@@ -27,6 +28,15 @@ class Layout:
     def extent(self) -> Box:
         first, last = self.boxes[0], self.boxes[-1]
         return slice(first[0].start, last[0].stop), slice(first[1].start, last[1].stop)
+
+    @property
+    def side(self) -> int:
+        return max(max(_sides(box)) for box in self.boxes)
+
+    @property
+    def deepest(self) -> int:
+        """The depth of the widest hole whose far side can be seen from its edge."""
+        return max(self.shape) if _sides(self.extent) == self.shape else self.side // 2
 
     def window(self, margin: int) -> Box:
         return _intersection(grow(self.core, margin, self.shape), self.extent)
@@ -54,9 +64,13 @@ def fill_chunk(
     if not masks[own].any():
         return (images[own], np.zeros((*_sides(layout.core), 1), np.float32)) if with_error else images[own]
 
-    depth = _depth(layout, images, masks, sources)
+    measure = partial(_depth, layout, images, masks, sources)
     # A hole goes on past the border, and what bounds it there shapes this side's fill.
-    beyond = OVERLAP + 2 * depth
+    depth, beyond = 0, OVERLAP
+    while (deeper := int(min(measure(beyond), layout.deepest))) > depth:
+        depth, beyond = deeper, OVERLAP + 2 * deeper
+    if depth == layout.deepest and _sides(layout.extent) != layout.shape:
+        _check_width(layout, measure(0))
     window = layout.window(beyond + context_for(depth))
     image, missing = layout.gather(images, window), layout.gather(masks, window)
     pending = [
@@ -76,11 +90,13 @@ def fill_chunk(
     return (image[core].copy(), result[1][core][..., None].copy()) if with_error else image[core].copy()
 
 
-def _depth(layout: Layout, images: list[Array], masks: list[Bools], sources: list[Bools] | None) -> int:
-    """How far the chunk's holes are from pixels to learn from, to within a block."""
+def _depth(
+    layout: Layout, images: list[Array], masks: list[Bools], sources: list[Bools] | None, beyond: int
+) -> float:
+    """How far the holes in the chunk and this far beyond are from pixels to learn from, to within a block."""
     margin = LEAST_MARGIN
     while True:
-        window = layout.window(margin)
+        window = layout.window(beyond + margin)
         missing = layout.gather(masks, window)
         usable = ~missing
         if images[0].dtype.kind == "f":
@@ -88,17 +104,17 @@ def _depth(layout: Layout, images: list[Array], masks: list[Bools], sources: lis
         if sources is not None:
             usable &= layout.gather(sources, window)
         own = np.zeros_like(missing)
-        core = within(layout.core, window)
+        core = within(layout.window(beyond), window)
         own[core] = missing[core]
         depth = _furthest(_blocks(own), _blocks(usable))
         if depth <= margin or window == layout.extent:
-            break
+            return depth
         margin *= 2
 
-    if _sides(window) == layout.shape:  # Nothing is out of sight. If nothing is known, the fill says so.
-        return int(min(depth, max(layout.shape)))
-    side = max(max(_sides(box)) for box in layout.boxes)
-    if 2 * depth > side:  # A chunk at the hole's edge would not see its far side.
+
+def _check_width(layout: Layout, depth: float) -> None:
+    side = layout.side
+    if depth > layout.deepest:
         rows, columns = layout.core
         enough = side * (math.ceil(2 * min(depth, 2 * side) / side) + 1)
         raise ValueError(
@@ -106,7 +122,6 @@ def _depth(layout: Layout, images: list[Array], masks: list[Bools], sources: lis
             f"{side} pixels across, too wide for these chunks; rechunk to at least its width, "
             f"such as {enough} x {enough}, or leave it out of the mask"
         )
-    return int(depth)
 
 
 def _blocks(flags: Bools) -> Bools:

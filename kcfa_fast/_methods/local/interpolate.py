@@ -21,6 +21,7 @@ class Accuracy(NamedTuple):
 
 ROUGH = Accuracy(0.03, 30)  # enough for a start
 EXACT = Accuracy(1e-5, 300)  # about the precision of float32
+DEEP = Accuracy(1e-5, 1000)  # the iterations needed grow with the square of the depth
 
 
 def interpolate(
@@ -45,7 +46,7 @@ def interpolate_deep(canvas: Canvas, pixels: Pixels, kernels: Kernels, crew: Cre
         coarse.pull_push(kernels)
         interpolate_deep(coarse, coarse.holes, kernels, crew)
         kernels.enlarge(coarse.planes, canvas.planes, pixels)
-    interpolate(canvas.planes, canvas.state, pixels, EXACT, kernels, crew)
+    interpolate(canvas.planes, canvas.state, pixels, DEEP, kernels, crew)
 
 
 def halve_round(canvas: Canvas, pixels: Pixels, kernels: Kernels) -> Canvas:
