@@ -60,6 +60,14 @@ def test_a_grainy_sky_keeps_its_grain_and_its_gradient():
     assert np.abs(blotches[mask]).max() < 2.5
 
 
+def test_no_object_from_nearby_appears_in_a_lawn():
+    lawn = masks.ellipse((512, 512), 400, 440, 100, 100)  # beside a black tripod
+    truth, filled = (
+        gaussian_filter(image, 2)[lawn] for image in (data.camera(), kcfa_fast.inpaint(data.camera(), lawn))
+    )
+    assert filled.min() > truth.min() - 15
+
+
 def test_the_rim_is_no_rougher_than_the_rest():
     steps = np.hypot(*np.gradient(kcfa_fast.inpaint(GRAVEL, HOLE).astype(float)))
     rim = binary_dilation(HOLE) & ~binary_erosion(HOLE, iterations=2)

@@ -9,7 +9,7 @@ from ..._types import Bools, Floats
 from .board import Board
 from .guide import Guide
 from .style import STYLE
-from .tones import level_seams, pull
+from .tones import level_seams, pull, restrain
 
 FINEST_SHARE = 0.75  # of the work; each level has a quarter of the nodes of the last
 
@@ -47,7 +47,6 @@ def _arrange(board: Board, guide: Guide, depth: float, rounds: int, kernels: Ker
     for turn in range(rounds):
         if turn or inherited:
             shifts = STYLE.pull * pull(board, guide, tones, guide.colours, kernels)
-            Canvas(board.features, guide.state).put(
-                board.pixels, board.vote(board.features, shifts, STYLE.vote_sigma)
-            )
+            values = restrain(board.vote(board.features, shifts, STYLE.vote_sigma), board, guide)
+            Canvas(board.features, guide.state).put(board.pixels, values)
         board.search(turn, crew.share(FINEST_SHARE / rounds))

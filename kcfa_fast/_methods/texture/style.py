@@ -9,7 +9,7 @@ class Style:
     side: int = 12  # rows are whole vectors of four
     stride: int = 4
     coarsest_depth: int = 8  # the pyramid ends where two patches bridge the deepest hole
-    fewest_sources: int = 100  # or where a further level would have too little to copy
+    fewest_sources: int = 1000  # or where a further level would have too little to copy
 
     # Search
     energy_sigma: float = 2.5  # of the local gradient energy, which keeps flat patches out of texture
@@ -35,7 +35,9 @@ class Style:
     pull: float = 0.8  # between rounds; the last is whole
     pull_sigma: float = 3.0
     fade: float = 20.0  # the depth at which the estimate has become a haze
-    leash: float = 0.7  # deeper in, tones may stray by this many predicted errors
+    leash: float = 1.0  # deeper in, tones may stray by this many predicted errors
+    stray: float = 3.0  # and single pixels by this many, between rounds
+    busier: float = 1.5  # nor may their gradient energy pass this many times the rim's
 
 
 STYLE = Style()

@@ -1,4 +1,4 @@
-"""The shift of each copied patch's tone, as (C, nodes)."""
+"""Holding copied patches to the estimate and to each other. Shifts of tone are (C, nodes)."""
 
 import numpy as np
 
@@ -24,6 +24,16 @@ def pull(board: Board, guide: Guide, tones: Floats, colours: int, kernels: Kerne
     strayed = (gaps[:colours] ** 2).mean(axis=0)
     allowed = (STYLE.leash * guide.error.take(board.centres)) ** 2
     return gaps * (trust + (1 - trust) * strayed / (strayed + allowed + TINY))
+
+
+def restrain(values: Floats, board: Board, guide: Guide) -> Floats:
+    """Draw the zone's features in towards the estimate's, so that a stray object does not feed on itself."""
+    aim = guide.features.reshape(len(values), -1).take(board.pixels, axis=1)
+    colours, energies = values[: guide.colours], values[guide.colours :]
+    limit = STYLE.stray * guide.error.take(board.pixels)
+    np.clip(colours, aim[: guide.colours] - limit, aim[: guide.colours] + limit, out=colours)
+    np.minimum(energies, STYLE.busier * aim[guide.colours :], out=energies)
+    return values
 
 
 def level_seams(board: Board, tones: Floats, shifts: Floats) -> Floats:
