@@ -19,7 +19,8 @@ cdef struct Node:
 
 cdef inline quad laplacian(const quad* values, const Node* nodes, Py_ssize_t i) noexcept nogil:
     cdef const int* links = &nodes[i].links[0]
-    return qsplat(4) * values[i] - (values[links[0]] + values[links[1]]) - (values[links[2]] + values[links[3]])
+    cdef quad beside = (values[links[0]] + values[links[1]]) + (values[links[2]] + values[links[3]])
+    return qsplat(4) * values[i] - beside
 
 
 cdef inline quad ratio(quad a, quad b) noexcept nogil:
@@ -114,7 +115,7 @@ cdef class Biharmonic:
         self.groups += 1
         self.starts[self.groups] = end
 
-    def solve(self, float[:, :, ::1] planes, float tolerance, int iterations, Py_ssize_t part, Py_ssize_t parts):
+    def solve(self, float[:, :, ::1] planes, float tolerance, int iterations, int part, int parts):
         """Interpolate every ``parts``-th group from ``part`` in place, starting from the present values."""
         cdef Py_ssize_t group, channel, size = 1
         for group in range(part, self.groups, parts):
@@ -134,7 +135,8 @@ cdef class Biharmonic:
         free(work)
 
     cdef void solve_group(
-        self, float* planes, Py_ssize_t channels, Py_ssize_t group, quad* work, float tolerance, int iterations,
+        self, float* planes, Py_ssize_t channels, Py_ssize_t group, quad* work, float tolerance,
+        int iterations,
     ) noexcept nogil:
         cdef const Node* nodes = self.nodes + self.starts[group]
         cdef Py_ssize_t n = self.starts[group + 1] - self.starts[group], i, c, d

@@ -1,5 +1,7 @@
 """A vector exponential for Gaussian kernels; a loop over libm's is several times slower."""
-from simd cimport as_floats, as_ints, constant, dkeep_above, dshift_left, dsplat, less, pick, splat, vec, vector
+from simd cimport (
+    as_floats, as_ints, constant, dkeep_above, dshift_left, dsplat, less, pick, splat, vec, vector,
+)
 
 
 cdef inline vector decay(vector x) noexcept nogil:

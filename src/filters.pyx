@@ -48,7 +48,9 @@ def squared_distance(const unsigned char[:, ::1] marked, int cap):
     return result
 
 
-def cast_roles(const unsigned char[:, ::1] state, int cap, unsigned char unfilled, float in_hole, float in_void):
+def cast_roles(
+    const unsigned char[:, ::1] state, int cap, unsigned char unfilled, float in_hole, float in_void,
+):
     """Each pixel's role in the regression, and a stack of one plane of 1, with more in holes and voids."""
     cdef Py_ssize_t size = state.shape[0] * state.shape[1], i
     roles = np.empty((state.shape[0], state.shape[1]), np.uint8)
@@ -178,7 +180,8 @@ def halve(
                 shares[2 * width + x] = s[stride + x] == KNOWN
             count = 0
             for x in range(width):
-                share[x] = shares[2 * x] + shares[2 * x + 1] + shares[2 * (width + x)] + shares[2 * (width + x) + 1]
+                share[x] = shares[2 * x] + shares[2 * x + 1]
+                share[x] += shares[2 * (width + x)] + shares[2 * (width + x) + 1]
                 count += share[x] == 0
                 share[x] = 1 / max(share[x], <float>1)
             unknown += count
@@ -212,8 +215,8 @@ def enlarge(const float[:, :, ::1] coarse, float[:, :, ::1] planes, const Py_ssi
 
 def cell_extremes(const float[:, :, ::1] planes, const unsigned char[:, ::1] state):
     """Each cell's largest known value in each plane, then its negated smallest; minus infinity if none."""
-    cdef Py_ssize_t channels = planes.shape[0], rows = planes.shape[1] // CELL, cells = planes.shape[2] // CELL
-    cdef Py_ssize_t width = planes.shape[2], c, y, x, r
+    cdef Py_ssize_t channels = planes.shape[0], width = planes.shape[2]
+    cdef Py_ssize_t rows = planes.shape[1] // CELL, cells = width // CELL, c, y, x, r
     result = np.empty((2 * channels, rows, cells), np.float32)
     cdef float[:, :, ::1] out = result
     cdef float[:, ::1] buffer = np.empty((CELL + 1, width), np.float32)

@@ -13,7 +13,7 @@ __all__ = ["Regressor"]
 
 cdef enum:
     MAX_GUIDES = 3
-    UNFILLED = 32  # the first role of a hole's pixels; see kcfa_fast/_methods/weights.py
+    UNFILLED = 32  # the first role of a hole's pixels; see kcfa_fast/_methods/local/model.py
     FILLED = 34
     ROWS = 4  # of a patch, synthesised at once
     STRIP = ROWS * PITCH // LANES
@@ -111,7 +111,9 @@ cdef class Regressor:
         choose_support(work.search_weights, &self.cuts[0, 0], self.model.search_cut, self.width, support)
         for k in range(support.count):
             work.values[k] = support.roots[k] * target[support.offsets[k]]
-        cdef Template template = Template(support.count, &support.offsets[0], &support.roots[0], &work.values[0])
+        cdef Template template = Template(
+            support.count, &support.offsets[0], &support.roots[0], &work.values[0]
+        )
         return self.drop_outliers(
             work, nearest(&self.field, &template, y, x, radius, wanted, work.keys, work.centres)
         )
@@ -163,7 +165,7 @@ cdef class Regressor:
         return distance
 
     cdef void synthesise(self, Workspace* work, const float* plane, int target, Py_ssize_t n) noexcept nogil:
-        """Set ``work.estimate`` to the weighted sum of the neighbours less the target, with its trend removed."""
+        """Set ``work.estimate`` to the neighbours' weighted sum less the target, without its trend."""
         cdef vec[STRIP] sums
         cdef Support* support = &work.support
         cdef Trend* trend = &work.trend

@@ -1,4 +1,4 @@
-"""Vectors of the build's native width. Cython treats each as a scalar and C applies operators lane by lane."""
+"""Vectors of the build's native width. Cython takes each for a scalar; C applies operators lane by lane."""
 
 cdef extern from "simd.h" nogil:
     enum:

@@ -35,12 +35,12 @@ cdef inline unsigned scramble(unsigned x) noexcept nogil:
 
 cdef inline float distance(const Scene* scene, int target, int source, float enough) noexcept nogil:
     """The weighted squared distance of two patches, or any figure over ``enough`` once it is passed."""
-    cdef Py_ssize_t corner = -(scene.side // 2) * (scene.width + 1), c, y, x, place
+    cdef Py_ssize_t corner = -(scene.side // 2) * (scene.width + 1), _, y, x, place
     cdef const float* plane = scene.planes
     cdef quad sums = qsplat(0), row, difference
     cdef float* lane = <float*>&sums
     cdef float total = 0
-    for c in range(scene.count):
+    for _ in range(scene.count):
         for y in range(scene.side):
             row = qsplat(0)
             for x in range(0, scene.side, 4):

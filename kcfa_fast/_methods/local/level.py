@@ -52,8 +52,11 @@ class Estimator:
         canvas.put(holes.pixels, within_known_range(values, extremes, nearby))
         if not self.assess:
             return None
-        doubt = sheet.doubt.reshape(len(sheet.doubt), -1).take(holes.pixels, axis=1) / len(values)
-        return Evidence(canvas.state, holes, doubt, smoothness.third / len(values), smoothness.exact, coarse)
+        doubt = sheet.doubt.reshape(len(sheet.doubt), -1).take(holes.pixels, axis=1)
+        share = np.float32(1 / len(values))  # the error is a mean over the channels
+        return Evidence(
+            canvas.state, holes, share * doubt, share * smoothness.third, smoothness.exact, coarse
+        )
 
     def _seed(self, canvas: Canvas, holes: Holes, smoothness: Smoothness, crew: Crew) -> Evidence | None:
         """Start the deep holes from their fill at half the size."""

@@ -19,8 +19,8 @@ class Biharmonic:
         linked = state.take(beside) < VOID
         ends = np.repeat(present, linked.sum(axis=1)), beside[linked]
         links = sparse.csr_array((np.ones(len(ends[0])), ends), shape=(state.size, state.size))
-        laplacian = csgraph.laplacian(links)
-        self._rows = laplacian.tocsr()[pixels] @ laplacian
+        laplacian = sparse.csr_array(sparse.diags_array(links.sum(axis=1)) - links)
+        self._rows = laplacian[pixels] @ laplacian
         self._system = self._rows[:, pixels]
         self._pixels = pixels
         self._groups = csgraph.connected_components(abs(self._system), directed=False)[1]

@@ -54,12 +54,17 @@ class Regressor:
         for y, x, radius, wanted in targets.tolist():
             self._fill_target(y, x, radius, wanted)
 
+    def weigh_pixels(self, y: int, x: int) -> tuple[Array, Array]:
+        """The weights of a target's pixels in the search and in the regression."""
+        roles = self._sheet.roles.take(y * self._width + x + self._offsets)
+        search, fit = self._by_role[roles].T * self._by_place
+        return support(search, self._cuts[0], self._model.search_cut), support(fit, self._cuts[1], 0)
+
     def _fill_target(self, y: int, x: int, radius: int, wanted: int) -> None:
         sheet, model = self._sheet, self._model
         pixels = y * self._width + x + self._offsets
-        search_weights, fit_weights = self._by_role[sheet.roles.take(pixels)].T * self._by_place
-        centres = self._search(support(search_weights, self._cuts[0], model.search_cut), y, x, radius, wanted)
-        weights = support(fit_weights, self._cuts[1], 0)
+        search_weights, weights = self.weigh_pixels(y, x)
+        centres = self._search(search_weights, y, x, radius, wanted)
         total = weights.sum()
         if not len(centres) or not total:
             return

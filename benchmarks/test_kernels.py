@@ -1,0 +1,91 @@
+"""The default method's kernels against their twins, on the arguments that a real fill gives them."""
+
+import copy
+from types import SimpleNamespace
+
+import images
+import masks
+import numpy as np
+import pytest
+
+import kcfa_fast
+from kcfa_fast import _backend, _inpaint
+from kcfa_fast._methods.local.model import BALANCED
+from kcfa_fast.reference import _kernels as twin
+
+COMPILED = _backend.compiled(kcfa_fast.instruction_set())
+FILTERS = [
+    "squared_distance",
+    "cast_roles",
+    "project",
+    "blur",
+    "maximum",
+    "halve",
+    "cell_extremes",
+    "cell_energies",
+]
+backends = pytest.mark.parametrize("backend", [COMPILED, twin], ids=["compiled", "twin"])
+
+
+def arrays(*values):
+    return [value for value in values if isinstance(value, np.ndarray)]
+
+
+@pytest.fixture(scope="module")
+def recorded():
+    """Copies of each kernel's largest arguments, in a fill of text and of objects."""
+    calls = {}
+
+    def recorder(name):
+        def record(*arguments):
+            size = sum(array.nbytes for array in arrays(*arguments))
+            if size >= calls.get(name, (0,))[0]:
+                calls[name] = size, copy.deepcopy(arguments, {id(spy): spy})
+            return getattr(COMPILED, name)(*arguments)
+
+        return record
+
+    spy = SimpleNamespace(**{name: recorder(name) for name in twin.__all__})
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(_inpaint, "compiled", lambda isa: spy)
+        for mask in masks.objects(images.SHAPE), masks.text(images.SHAPE):
+            kcfa_fast.inpaint(images.photographs()["astronaut"], mask, workers=1)
+    return {name: arguments for name, (_, arguments) in calls.items()}
+
+
+@backends
+@pytest.mark.parametrize("name", [*FILTERS, "enlarge", "match", "vote"])
+def test_function(benchmark, recorded, backend, name):
+    benchmark.group = name
+    result = benchmark(getattr(backend, name), *recorded[name])
+    if name in FILTERS:
+        results = result if isinstance(result, tuple) else (result,)
+        benchmark.extra_info["bytes"] = sum(array.nbytes for array in arrays(*recorded[name], *results))
+
+
+@backends
+def test_biharmonic(benchmark, recorded, backend):
+    state, pixels = recorded["Biharmonic"]
+    planes = np.random.default_rng(0).random((3, *state.shape), np.float32)
+    benchmark.group = "Biharmonic, 30 iterations"
+    benchmark(lambda: backend.Biharmonic(state, pixels).solve(planes.copy(), 0, 30, 0, 1))
+
+
+def regression_flops(sheet, y, x):
+    """The arithmetic of the search, the Gram matrix, the factorisation and the synthesis."""
+    regressor = twin.Regressor(sheet, BALANCED)
+    searched, fitted = (np.count_nonzero(weights) for weights in regressor.weigh_pixels(y, x))
+    radius, n = BALANCED.effort
+    return 4 * searched * (2 * radius) ** 2 + fitted * n**2 + n**3 / 3 + 2 * n * sheet.planes.shape[0] * 15**2
+
+
+@backends
+def test_regressor(benchmark, recorded, backend):
+    sheet = recorded["Regressor"][0]
+    centres = np.argwhere(sheet.roles[64:-64:4, 64:-64:4] >= twin.local.UNFILLED) * 4 + 64
+    targets = np.hstack([centres, np.tile(BALANCED.effort, (len(centres), 1))]).astype(np.intc)
+    benchmark.group = f"Regressor, {len(targets)} targets"
+    regressor = backend.Regressor(sheet, BALANCED)
+    regressor.fill(targets)  # Later fills find the same weights as each other.
+    benchmark(regressor.fill, targets)
+    benchmark.extra_info["flops"] = sum(regression_flops(sheet, y, x) for y, x in centres)
