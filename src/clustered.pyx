@@ -3,8 +3,8 @@ import numpy as np
 
 from blend cimport SUM_ROWS, blend
 from clusters cimport (
-    MAX_CLUSTERS, MAX_SAMPLES, Cluster, Partition, Samples, choose_cluster, form_clusters, own_errors,
-    scratch_floats, weigh_for_all,
+    MAX_CLUSTERS, MAX_SAMPLES, Cluster, Partition, Samples, admit_outsiders, choose_cluster,
+    errors_by_value, form_clusters, own_errors, scratch_floats, weigh_for_target,
 )
 from factors cimport ROOM_PER_ROW, factor_room, leading_eigenpairs_of, weigh_by_factors
 from front cimport CERTAIN, fill_in_order, front_of
@@ -12,7 +12,6 @@ from gram cimport PANEL
 from libc.float cimport FLT_MAX
 from libc.math cimport expf
 from libc.string cimport memcpy
-from ridge cimport multiply
 from search cimport MAX_KEYS, MAX_RADIUS, Field
 from simd cimport aligned
 from surround cimport Rings, survey
@@ -82,10 +81,7 @@ cdef void fill_by_correlation(Job* job, int target, float* criteria) noexcept no
     cdef Samples* s = &job.set
     cdef int* missing = job.surround.missing
     cdef float[MAX_SAMPLES] weights
-    cdef Py_ssize_t i, j, k, kept = 0
-    cdef float criterion, miss
-    cdef const float* truth
-    cdef const float* predicted
+    cdef Py_ssize_t k, kept = 0
     survey(&job.front, &job.rings, target, &job.surround)
     if not job.surround.known.count:
         return
@@ -94,27 +90,17 @@ cdef void fill_by_correlation(Job* job, int target, float* criteria) noexcept no
         for k in range(job.surround.missing_count):
             criteria[target + missing[k]] = min(criteria[target + missing[k]], FLT_MAX)
         return
-    weigh_for_all(s, cluster)
-    for i in range(cluster.count):
-        weights[i] = s.weights[i * s.stride + s.count]
-    for k from 0 <= k < job.surround.missing_count by PANEL:
-        for i in range(cluster.count):
-            for j in range(PANEL):
-                s.block[i * BLOCK + j] = job.y[(k + j) * s.stride + cluster.members[i]]
-        multiply(s.block, BLOCK, PANEL, s.weights, s.stride, cluster.count, s.rows)
-        for j in range(k, min(k + PANEL, job.surround.missing_count)):
-            criterion = 0
-            truth, predicted = job.y + j * s.stride, s.rows + (j - k) * s.stride
-            for i in range(cluster.count):
-                miss = truth[cluster.members[i]] - predicted[cluster.members[i]]
-                criterion += miss * miss
-            criterion /= cluster.count
-            if criterion < criteria[target + missing[j]]:
-                criteria[target + missing[j]] = criterion
-                missing[kept] = missing[j]
-                kept += 1
+    admit_outsiders(s, cluster, job.outsider_ridge)
+    weigh_for_target(s, s.kernel, cluster, weights)
+    errors_by_value(s, job.y, job.surround.missing_count, job.errors)
+    for k in range(job.surround.missing_count):
+        if job.errors[k] < criteria[target + missing[k]]:
+            criteria[target + missing[k]] = job.errors[k]
+            missing[kept] = missing[k]
+            kept += 1
     job.surround.missing_count = kept
-    blend(job, target, cluster, weights)
+    if kept:
+        blend(job, target, cluster, weights)
 
 
 cdef class Scratch:
@@ -157,6 +143,7 @@ cdef class Clustered:
         job.clusters, job.rounds, job.samples = model.clusters, model.rounds, model.samples
         job.radius, job.bandwidth = min(model.radius, MAX_RADIUS), model.bandwidth
         job.outlier_share, job.least_eigenvalue = model.outlier_share, model.least_eigenvalue
+        job.outsider_ridge = model.outsider_ridge
         job.set.ridge, job.whitening = model.ridge, model.whitening
 
     cdef Scratch equip(self, Job* job):
@@ -177,7 +164,8 @@ cdef class Clustered:
         job.centres = <int*>scratch.floats(job.samples)
         job.keys = <float*>scratch.floats(MAX_KEYS)
         job.x = <float*>scratch.floats(pixels * job.samples)
-        job.y = <float*>scratch.floats((pixels + PANEL) * job.samples)
+        job.y = <float*>scratch.floats(pixels * job.samples)
+        job.errors = <float*>scratch.floats(pixels + PANEL)
         job.patch = <float*>scratch.floats((side + SUM_ROWS) * job.front.width)
         job.room = <double*>scratch.floats(2 * factor_room(job.samples))
         return scratch

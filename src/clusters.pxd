@@ -7,7 +7,7 @@ from libc.math cimport INFINITY
 from libc.string cimport memcpy
 from patches cimport gather
 from ridge cimport bordered_inverse, dot, multiply
-from simd cimport LANES, bit_count, lane_bits, less, load, round_up, splat, store, vec
+from simd cimport LANES, bit_count, lane_bits, less, load, round_up, splat, store, total, vec
 
 cdef enum:
     LEAST_MEMBERS = 8
@@ -22,7 +22,7 @@ cdef struct Samples:
     float* products  # linear, on y
     float ridge
     float whitening  # KCCA's regulariser on y; 0 for KCFA
-    # Scratch, each with room for a square of the stride and one more panel.
+    # Scratch, each with room for a square of the stride and two more panels.
     float* block
     float* rows
     float* weights
@@ -216,6 +216,41 @@ cdef inline Cluster* choose_cluster(
     return best
 
 
+cdef inline void admit_outsiders(Samples* s, Cluster* cluster, float ridge) noexcept nogil:
+    """Make every patch a member, but add a ridge to the newcomers' own kernel, so that they count less."""
+    cdef Py_ssize_t i
+    for i in range(s.count):
+        s.kernel[i * (s.stride + 1)] += ridge
+    for i in range(cluster.count):
+        s.kernel[cluster.members[i] * (s.stride + 1)] -= ridge
+    cluster.count = s.count
+    for i in range(s.count):
+        cluster.members[i] = i
+
+
+cdef inline void errors_by_value(Samples* s, const float* y, Py_ssize_t count, float* errors) noexcept nogil:
+    """The mean squared error of each row of y, each patch predicted by the others; in whole panels.
+
+    Follows `weigh_for_target` on a cluster of all the patches, whose inverse is still in ``block``.
+    """
+    cdef float[MAX_SAMPLES] scales
+    cdef Py_ssize_t i, j, k, r, n = s.count, stride = round_up(n, LANES), width = max(<int>LANES, <int>PANEL)
+    cdef vec sums, miss
+    for j in range(stride):
+        scales[j] = 1 / s.block[j * stride + j] if j < n else 0
+    for k from 0 <= k < count by PANEL:
+        for r in range(PANEL):
+            for i in range(n):
+                s.rows[i * width + r] = y[min(k + r, count - 1) * s.stride + i]
+        multiply(s.rows, width, PANEL, s.block, stride, n, s.crossed)
+        for r in range(PANEL):
+            sums = splat(0)
+            for j from 0 <= j < stride by LANES:
+                miss = load(s.crossed + r * stride + j) * load(&scales[j])
+                sums = sums + miss * miss
+            errors[k + r] = total(sums) / n
+
+
 cdef inline float own_errors(Samples* s, const Cluster* cluster, float* weights) noexcept nogil:
     """The sum of the members' errors, each predicted by the others. Also does `weigh_for_target`."""
     cdef Py_ssize_t i, n = cluster.count, stride = round_up(n, LANES)
@@ -231,4 +266,4 @@ cdef inline float own_errors(Samples* s, const Cluster* cluster, float* weights)
 
 
 cdef inline Py_ssize_t scratch_floats(Py_ssize_t samples) noexcept nogil:
-    return (samples + PANEL) * samples
+    return (samples + 2 * PANEL) * samples

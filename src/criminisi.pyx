@@ -5,18 +5,24 @@ from canvas cimport HOLE, KNOWN
 from front cimport MAX_SIDE, Front, fill_in_order, front_of, mean_confidence
 from libc.math cimport INFINITY
 from libc.stdint cimport uint64_t
-from sieve cimport BATCH, GROUP, NO_STRIP, Query, Term, Terms, improve
+from sieve cimport BATCH, GROUP, NO_STRIP, Query, Stage, Term, improve
 from simd cimport LANES, lane_bits, less, load, splat
+from surround cimport list_bits
 
 __all__ = ["Exemplars"]
 
 cdef enum:
     BOX = 3  # side of the boxes whose sums bound a distance
+    BOX_AREA = BOX * BOX
+    MAX_BOXES = MAX_SIDE * MAX_SIDE >> 3
+    LOOSE_STAGE = 8  # pixels outside the boxes, between two eliminations
     NEARBY = 16  # matches this near to the target give the first bound
 
 cdef struct Search:
     Front front
     Query query
+    const float* boxes  # each plane's box sums
+    Term* terms
     const int* strips
     Py_ssize_t strip_count, channels
     int* origins
@@ -33,42 +39,86 @@ cdef inline float box_sum(const float* p, Py_ssize_t width) noexcept nogil:
     return total * <float>(1.0 / BOX)
 
 
+cdef inline float box_spread(const float* p, Py_ssize_t width) noexcept nogil:
+    cdef float difference, spread = 0, mean = box_sum(p, width) / BOX
+    cdef int r, c
+    for r in range(BOX):
+        for c in range(BOX):
+            difference = p[r * width + c] - mean
+            spread += difference * difference
+    return spread
+
+
 cdef inline bint has_candidate(const float* barred) noexcept nogil:
     return lane_bits(less(load(barred), splat(INFINITY))) != 0
 
 
-cdef void describe(Search* search, int corner) noexcept nogil:
-    """Turn the target's known pixels into the query's terms, the channel that varies most first."""
-    cdef Front* front = &search.front
-    cdef Terms* pixels = &search.query.pixels
-    cdef Terms* boxes = &search.query.boxes
-    cdef uint64_t[MAX_SIDE] unboxed
+cdef inline void add_stage(Query* query, Stage stage) noexcept nogil:
+    query.stages[query.stage_count] = stage
+    query.stage_count += stage.added_count > 0
+
+
+cdef Py_ssize_t pack_boxes(const Front* front, int corner, int* offsets, Py_ssize_t* known) noexcept nogil:
+    """List the target's known pixels, box by box and then the loose ones. Returns the number of boxes.
+
+    The boxes that vary most come first, because their sums say least about them.
+    """
+    cdef uint64_t[MAX_SIDE] loose
+    cdef float[MAX_BOXES] spreads
+    cdef int[MAX_BOXES] starts
     cdef uint64_t box = (1 << BOX) - 1
-    cdef Py_ssize_t r, c, k, offset, side = 2 * front.half + 1, width = front.width
-    cdef Py_ssize_t known = 0, boxed = 0
+    cdef int r, c, k, start, side = 2 * front.half + 1, width = front.width, boxes = 0
+    cdef float spread
     for r in range(side):
-        unboxed[r] = 0
+        loose[r] = 0
         for c in range(side):
-            if front.state[corner + r * width + c] == KNOWN:
-                unboxed[r] |= <uint64_t>1 << c
-                pixels.items[known].offset = r * width + c
-                known += 1
+            loose[r] |= <uint64_t>(front.state[corner + r * width + c] == KNOWN) << c
     for r in range(side - BOX + 1):
         for c in range(side - BOX + 1):
-            if (unboxed[r] & unboxed[r + 1] & unboxed[r + 2]) >> c & box == box:
+            if (loose[r] & loose[r + 1] & loose[r + 2]) >> c & box == box:
                 for k in range(BOX):
-                    unboxed[r + k] &= ~(box << c)
-                boxes.items[boxed].offset = r * width + c
-                boxed += 1
+                    loose[r + k] &= ~(box << c)
+                start, k = r * width + c, boxes
+                spread = box_spread(front.guide + corner + start, width)
+                while k and spreads[k - 1] < spread:
+                    spreads[k], starts[k] = spreads[k - 1], starts[k - 1]
+                    k -= 1
+                spreads[k], starts[k] = spread, start
+                boxes += 1
+    for k in range(boxes * BOX_AREA):
+        offsets[k] = starts[k // BOX_AREA] + k % BOX_AREA // BOX * width + k % BOX
+    known[0] = boxes * BOX_AREA
+    for r in range(side):
+        known[0] = list_bits(loose[r], r * width, offsets, known[0])
+    return boxes
+
+
+cdef void describe(Search* search, int corner) noexcept nogil:
+    """Turn the target's known pixels into the query's stages, the channel that varies most first."""
+    cdef int[MAX_SIDE * MAX_SIDE] offsets
+    cdef Query* query = &search.query
+    cdef Py_ssize_t c, k, offset, known, area = search.front.height * search.front.width
+    cdef Py_ssize_t boxes = pack_boxes(&search.front, corner, offsets, &known), boxed = boxes * BOX_AREA
+    cdef Term* pixels = search.terms
+    cdef Term* sums = pixels + known * search.channels
     for c in range(search.channels):
         for k in range(known):
-            offset = pixels.items[k].offset + c * front.height * width
-            pixels.items[c * known + k] = Term(offset, front.guide[corner + offset])
-        for k in range(boxed):
-            offset = boxes.items[k].offset + c * front.height * width
-            boxes.items[c * boxed + k] = Term(offset, box_sum(front.guide + corner + offset, width))
-    pixels.count, boxes.count = known * search.channels, boxed * search.channels
-    search.query.leading_boxes = boxed
+            offset = c * area + offsets[k]
+            pixels[c * known + k] = Term(search.front.guide + offset, search.front.guide[corner + offset])
+        for k in range(boxes):
+            offset = c * area + offsets[k * BOX_AREA]
+            sums[c * boxes + k] = Term(
+                search.boxes + offset, box_sum(search.front.guide + corner + offset, search.front.width)
+            )
+    query.exact, query.stage_count = Stage(pixels, known * search.channels, NULL, 0), 0
+    add_stage(query, Stage(sums, boxes, NULL, 0))
+    for c in range(search.channels):
+        for k from boxed <= k < known by LOOSE_STAGE:
+            add_stage(query, Stage(pixels + c * known + k, min(<Py_ssize_t>LOOSE_STAGE, known - k), NULL, 0))
+        for k in range(boxes):
+            add_stage(query, Stage(pixels + c * known + k * BOX_AREA, BOX_AREA, sums + c * boxes + k, 1))
+            if c == k == 0:
+                add_stage(query, Stage(sums + boxes, (search.channels - 1) * boxes, NULL, 0))
 
 
 cdef void look_nearby(Search* search, int corner, int radius) noexcept nogil:
@@ -132,7 +182,7 @@ cdef class Exemplars:
 
     def __init__(self, work, whole, int[:, ::1] origins, int radius):
         cdef const float[:, :, ::1] guides = work.guides
-        cdef float[:, :, ::1] boxes = np.zeros_like(work.guides)
+        cdef float[:, :, ::1] boxes = work.spare
         cdef const float[::1] barred = np.where(whole.ravel(), np.float32(0), np.float32(INFINITY))
         cdef int[::1] strips = np.full(barred.shape[0] // LANES + GROUP, NO_STRIP, np.int32)
         cdef Py_ssize_t pixel = 0, count = 0, width = guides.shape[2]
@@ -151,15 +201,15 @@ cdef class Exemplars:
         if not count:
             raise ValueError("no patch is whole")
         self.owners = work, origins, boxes, barred, strips
-        cdef Query query = Query(&barred[0], Terms(sums, NULL, 0), 0, Terms(planes, NULL, 0), INFINITY, -1)
-        self.search = Search(
-            front_of(work), query, &strips[0], count, guides.shape[0], &origins[0, 0], radius
-        )
+        self.search.front, self.search.query.barred, self.search.boxes = front_of(work), &barred[0], sums
+        self.search.strips, self.search.strip_count = &strips[0], count
+        self.search.channels, self.search.radius = guides.shape[0], radius
+        self.search.origins = &origins[0, 0]
 
     def fill_by_priority(self, const Py_ssize_t[::1] pixels, int pause, report):
         cdef Search search = self.search
         cdef Py_ssize_t side = 2 * search.front.half + 1, room = search.channels * side * side
         cdef unsigned char[::1] terms = np.empty(2 * room * sizeof(Term), np.uint8)
-        search.query.pixels.items = <Term*>&terms[0]
-        search.query.boxes.items = search.query.pixels.items + room
+        cdef unsigned char[::1] stages = np.empty((room + 2) * sizeof(Stage), np.uint8)
+        search.terms, search.query.stages = <Term*>&terms[0], <Stage*>&stages[0]
         fill_in_order(&search.front, pixels, pause, report, copy_match, &search)

@@ -3,6 +3,7 @@ from canvas cimport HOLE, KNOWN
 from heap cimport Entry, Heap, set_priority, withdraw
 from libc.math cimport fabs, sqrt
 from libc.stdlib cimport free, malloc
+from libc.string cimport memchr
 from simd cimport LANES, isplat, ivec, lane_numbers, less, splat
 
 cdef enum:
@@ -53,13 +54,16 @@ cdef inline double data_term(const Front* front, int pixel, int normal_y, int no
     cdef Py_ssize_t r, q, width = front.width
     cdef const unsigned char* state = front.state
     cdef double down = 0, across = 0
+    cdef Py_ssize_t[(2 * ISOPHOTE_REACH + 1) * (2 * ISOPHOTE_REACH + 1)] places
     cdef int count = 0
     for r in range(-ISOPHOTE_REACH, ISOPHOTE_REACH + 1):
         for q in range(pixel + r * width - ISOPHOTE_REACH, pixel + r * width + ISOPHOTE_REACH + 1):
-            if state[q - 1] | state[q + 1] | state[q - width] | state[q + width] == KNOWN:
-                down += front.guide[q + width] - front.guide[q - width]
-                across += front.guide[q + 1] - front.guide[q - 1]
-                count += 1
+            places[count] = q  # listed first, because a branch here would be mispredicted
+            count += state[q - 1] | state[q + 1] | state[q - width] | state[q + width] == KNOWN
+    for r in range(count):
+        q = places[r]
+        down += front.guide[q + width] - front.guide[q - width]
+        across += front.guide[q + 1] - front.guide[q - 1]
     if count == 0 or not (normal_y or normal_x):
         return 0
     return fabs(across * normal_y - down * normal_x) / (
@@ -101,9 +105,13 @@ cdef inline void update_round(const Front* front, Heap* heap, int centre) noexce
     cdef int reach = front.half + max(front.half, ISOPHOTE_REACH + 1)
     cdef int y = centre // front.width, x = centre % front.width, group = front.groups[centre], row, pixel
     cdef int left = max(x - reach, 0), right = min(x + reach + 1, front.width)
+    cdef const unsigned char* line
+    cdef const unsigned char* hole
     for row in range(max(y - reach, 0), min(y + reach + 1, front.height)):
-        for pixel in range(row * front.width + left, row * front.width + right):
-            if front.groups[pixel] == group and front.state[pixel] == HOLE:
+        line = front.state + row * front.width
+        hole = <const unsigned char*>memchr(line + left, HOLE, right - left)
+        for pixel in range(hole - front.state if hole else 0, row * front.width + right if hole else 0):
+            if front.state[pixel] == HOLE and front.groups[pixel] == group:
                 prioritise(front, heap, pixel)
 
 

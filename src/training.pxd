@@ -20,7 +20,7 @@ cdef struct Job:
     const float* axis  # of the guide
     Py_ssize_t channels, area
     int clusters, rounds, samples, radius
-    float bandwidth, outlier_share, whitening
+    float bandwidth, outlier_share, whitening, outsider_ridge
     double least_eigenvalue
     # Each thread has its own copy of the rest.
     Surround surround
@@ -30,6 +30,7 @@ cdef struct Job:
     float* keys
     float* x  # a column for each sample
     float* y
+    float* errors  # one for each missing pixel
     float* patch  # rows of a patch, as far apart as the planes'
     double* room
 

@@ -38,6 +38,7 @@ class Clustering:
     crowding_sigma: float = 3.0  # the part of a patch in which missing pixels count
     remoteness: float = 0.04  # and it is further by this share for each row or column away from the target
     whitening: float = 0.0  # KCCA's regulariser on y, in its total variance; 0 keeps KCFA's orthonormal axes
+    outsider_ridge: float = 0.0  # KCCA also learns from the other clusters, with this much more ridge
     # Guards against rounding.
     floor: float = 1e-12  # a squared distance far below the rounding of planes whose contrast is near 1
     outlier_share: float = 1e-3  # of the target's distance, added to the bandwidth to keep exponents small

@@ -45,7 +45,7 @@ def whole_patches(known: Bools, size: int) -> Bools:
 def _copy_patches(canvas: Canvas, size: int, radius: int, kernels: Kernels, crew: Crew) -> Bools:
     """Returns which of the holes were reached."""
     work = Workpiece(canvas, size, len(canvas.planes), kernels)
-    origins = np.zeros(work.state.shape, np.int32)
+    origins = work.spare[-1].view(np.int32)
     exemplars = kernels.Exemplars(work, whole_patches(work.state == KNOWN, size), origins, radius)
     affordable = TERMS_PER_PAUSE // (work.guides.size * size * size)
     fill_in_order(work, exemplars, crew, min(affordable + 1, PAUSE))

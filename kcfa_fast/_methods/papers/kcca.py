@@ -13,8 +13,18 @@ from .clustered import clustered
 from .clustering import Clustering
 from .workpiece import Workpiece
 
-MODEL = Clustering(samples=128, radius=48, whitening=1.0)
-RUN = 32  # patches along a row in one task
+MODEL = Clustering(
+    samples=256,
+    radius=48,
+    support=48,
+    bandwidth=6.0,
+    ridge=0.15,
+    crowding=1.0,
+    remoteness=0.08,
+    whitening=0.05,
+    outsider_ridge=0.15,
+)
+RUN = 12  # patches along a row in one task; the largest ones then take a fraction of a second
 
 
 def fill(canvas: Canvas, options: Options, kernels: Kernels, crew: Crew, model: Clustering = MODEL) -> None:

@@ -14,8 +14,8 @@ class Library:
     """The workpiece's holes must already hold a smooth guess, so that patches need not be whole."""
 
     def __init__(self, work: Workpiece, model: Clustering, kernels: Kernels) -> None:
-        self.planes = work.planes.copy()
-        self.guide = work.guides[0].copy()
+        self.planes, self.guide = work.spare[:-1], work.spare[-1]
+        self.planes[:], self.guide[:] = work.planes, work.guides[0]
         missing = kernels.blur((work.state != KNOWN).astype(np.float32)[None], model.crowding_sigma)[0]
         barred = missing > MOSTLY_MISSING
         self.penalty = missing  # multiplies a patch's distance

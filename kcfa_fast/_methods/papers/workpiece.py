@@ -35,9 +35,11 @@ class Workpiece:
             self.holes = Canvas(self.planes, self.state).holes
         self.flat = self.planes.reshape(len(self.planes), -1)
         self.guides = kernels.project(self.axes, self.planes)
-        self.confidence = (self.state == KNOWN) * np.int32(CERTAIN)
-        self.slots = np.zeros(self.state.shape, np.int32)  # of the priority heaps
-        self.groups = np.zeros(self.state.shape, np.int32)
+        # One block is large enough for the system's big pages, which spares most of the page faults.
+        block = np.zeros((3 + len(self.planes) + 1, *self.state.shape), np.int32)
+        self.confidence, self.slots, self.groups = block[:3]  # slots are places in the priority heaps
+        self.spare = block[3:].view(np.float32)  # for the method: a plane for each channel, and one more
+        np.multiply(self.state == KNOWN, np.int32(CERTAIN), out=self.confidence)
 
     def split(self, size: int) -> list[Pixels]:
         """Group the missing pixels, and return whole groups of about ``size`` together, the largest first."""

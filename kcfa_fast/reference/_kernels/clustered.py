@@ -61,7 +61,9 @@ class Clustered(Front):
 
         (y, x), wanted = divmod(target, self.width), self.model.samples - 1
         for radius in self.model.radius, WIDEST_RADIUS:
-            centres = self.field.nearest(self.patch[known], weights, y, x, radius, wanted)
+            centres = self.field.nearest(
+                self.patch[known], weights, y, x, radius, wanted, self.work.guides[0]
+            )
             if len(centres) == wanted:
                 break
         ring = int(np.count_nonzero(distance[known] == 1))
@@ -98,11 +100,13 @@ class Clustered(Front):
         return int(CERTAIN * np.exp(-training.errors(members)[members].mean() / (overall + self.model.floor)))
 
     def correlate(self, views: Views) -> tuple[Array, Array]:
-        """KCCA's estimate (Eq. 18), and its criterion for each pixel: the chosen cluster's error there."""
+        """KCCA's estimate (Eq. 18), and its criterion for each pixel: the model's error there."""
         training = self.train(views)
         members = min(training.form_clusters(), key=training.criterion)
-        estimate = training.weights(members)[-1] @ views.y(self.library.planes)[members]
-        return estimate, np.square(training.residuals(members)[members]).mean(axis=0)
+        everyone = training.admit_outsiders(members)
+        weights = training.weights(everyone)
+        criterion = np.square(training.residuals(everyone, weights)).mean(axis=0)
+        return weights[-1] @ views.y(self.library.planes), criterion
 
     def fill_where_better(self, criteria: Floats, targets: Pixels) -> None:
         """KCCA's step: each target writes the pixels for which its criterion is the least so far."""

@@ -54,16 +54,15 @@ class Training:
     def weights(self, members: Pixels) -> Array:
         return ridge_weights(self.kernel, members, self.model.ridge)
 
-    def residuals(self, members: Pixels) -> Array:
+    def residuals(self, members: Pixels, weights: Array) -> Array:
         """Of every training patch; a member is predicted by the others."""
-        weights = self.weights(members)[:-1]
-        residuals = self.y - weights @ self.y[members]
+        residuals = self.y - weights[:-1] @ self.y[members]
         residuals[members] /= 1 - weights[members].diagonal()[:, None]
         return residuals
 
     def errors(self, members: Pixels) -> Array:
         """Squared, in the latent space: KCFA's axes are orthonormal (Eq. 19), and KCCA's whiten y (Eq. 1)."""
-        residuals = self.residuals(members)
+        residuals = self.residuals(members, self.weights(members))
         errors = np.square(residuals).sum(axis=1)
         if self.model.whitening:
             scores = self.y[members] - self.y[members].mean(axis=0)
@@ -84,6 +83,13 @@ class Training:
                 break
             labels = best
         return [np.flatnonzero(labels == k) for k in range(count)]
+
+    def admit_outsiders(self, members: Pixels) -> Pixels:
+        """Return every patch, with a ridge on the kernel of those that are no members, so they count less."""
+        everyone = np.arange(len(self.y))
+        outsiders = np.setdiff1d(everyone, members)
+        self.kernel[outsiders, outsiders] += self.model.outsider_ridge
+        return everyone
 
     def criterion(self, members: Pixels) -> float:
         """The cluster's error on the target's ring, predicted from the rest of x."""

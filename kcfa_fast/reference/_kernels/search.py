@@ -20,8 +20,20 @@ class Field:
     floor: float  # added to each distance, so that penalties also rank exact matches
     remoteness: float  # the distance grows by this share for each row or column away from the target
 
-    def nearest(self, offsets: Array, weights: Array, y: int, x: int, radius: int, wanted: int) -> Array:
-        """The flat indices of up to ``wanted`` patches nearest to the one at (y, x), itself excepted."""
+    def nearest(
+        self,
+        offsets: Array,
+        weights: Array,
+        y: int,
+        x: int,
+        radius: int,
+        wanted: int,
+        target: Floats | None = None,
+    ) -> Array:
+        """The flat indices of up to ``wanted`` patches nearest to the one at (y, x), itself excepted.
+
+        Its own pixels are read from the plane ``target``, if one is given.
+        """
         height, width = self.plane.shape
         rows, columns = np.mgrid[
             max(y - radius, self.border) : min(y + radius, height - self.border),
@@ -30,7 +42,8 @@ class Field:
         away = abs(rows - y) + abs(columns - x)
         inside = away > 0
         centres = (rows * width + columns)[inside]
-        differences = gather(self.plane, centres, offsets) - self.plane.take(y * width + x + offsets)
+        values = (self.plane if target is None else target).take(y * width + x + offsets)
+        differences = gather(self.plane, centres, offsets) - values
         distances = differences**2 @ weights + self.floor
         scores = (distances * self.penalty.take(centres) * (1 + self.remoteness * away[inside])).astype(
             np.float32
