@@ -3,13 +3,17 @@ import numpy as np
 
 from canvas cimport CELL
 from libc.math cimport INFINITY
-from simd cimport qsplat, quad
+from simd cimport LANES, lane_numbers, less, load, pick, qsplat, quad, splat, store, total, vec
 
 __all__ = ["match", "vote"]
 
 cdef enum:
     LINKS = 8  # the four adjacent nodes, then the four that are three steps away
     ADJACENT = 4
+    MAX_SIDE = 16
+    MAX_FEATURES = 6
+    ENERGIES = 3  # the last features; they are smooth, so only some of their rows are compared
+    ENERGY_STEP = 4
 
 cdef struct Scene:
     const float* planes
@@ -24,6 +28,8 @@ cdef struct Search:
     int target, best
     float cost
     int[LINKS] proposals  # the sources that would continue the neighbours'
+    float[MAX_SIDE * MAX_SIDE] weights  # the target's, with zeros after each row
+    float[MAX_FEATURES * MAX_SIDE * MAX_SIDE] patch
 
 
 cdef inline unsigned scramble(unsigned x) noexcept nogil:
@@ -33,26 +39,37 @@ cdef inline unsigned scramble(unsigned x) noexcept nogil:
     return x ^ (x >> 16)
 
 
-cdef inline float distance(const Scene* scene, int target, int source, float enough) noexcept nogil:
-    """The weighted squared distance of two patches, or any figure over ``enough`` once it is passed."""
-    cdef Py_ssize_t corner = -(scene.side // 2) * (scene.width + 1), _, y, x, place
-    cdef const float* plane = scene.planes
-    cdef quad sums = qsplat(0), row, difference
-    cdef float* lane = <float*>&sums
-    cdef float total = 0
-    for _ in range(scene.count):
-        for y in range(scene.side):
-            row = qsplat(0)
-            for x in range(0, scene.side, 4):
-                place = corner + y * scene.width + x
-                difference = (<quad*>(plane + target + place))[0] - (<quad*>(plane + source + place))[0]
-                row = row + (<quad*>(scene.weights + target + place))[0] * difference * difference
-            sums = sums + row
-        total = (lane[0] + lane[2]) + (lane[1] + lane[3])
-        if total > enough:
+cdef inline void load_target(const Scene* scene, Search* search) noexcept nogil:
+    cdef Py_ssize_t corner = search.target - scene.side // 2 * (scene.width + 1), c, y, x, place
+    cdef vec weight
+    for y in range(scene.side):
+        for x from 0 <= x < scene.side by LANES:
+            place = corner + y * scene.width + x
+            weight = pick(less(lane_numbers(), splat(scene.side - x)), load(scene.weights + place), splat(0))
+            store(search.weights + y * MAX_SIDE + x, weight)
+            for c in range(scene.count):
+                store(search.patch + (c * MAX_SIDE + y) * MAX_SIDE + x, load(scene.planes + place))
+                place += scene.size
+
+
+cdef inline float distance(const Scene* scene, const Search* search, int source, float enough) noexcept nogil:
+    """The weighted squared distance from the target, or any figure over ``enough`` once it is passed."""
+    cdef const float* plane = scene.planes + source - scene.side // 2 * (scene.width + 1)
+    cdef Py_ssize_t c, y, x, step
+    cdef vec sums, difference
+    cdef float result = 0
+    for c in range(scene.count):
+        sums, step = splat(0), 1 if c < scene.count - ENERGIES else ENERGY_STEP
+        for x from 0 <= x < scene.side by LANES:
+            for y from step // 2 <= y < scene.side by step:
+                difference = load(search.patch + (c * MAX_SIDE + y) * MAX_SIDE + x)
+                difference = difference - load(plane + y * scene.width + x)
+                sums = sums + load(search.weights + y * MAX_SIDE + x) * difference * difference
+        result += step * total(sums)
+        if result > enough:
             break
         plane += scene.size
-    return total
+    return result
 
 
 cdef inline void consider(const Scene* scene, Search* search, int source) noexcept nogil:
@@ -64,7 +81,7 @@ cdef inline void consider(const Scene* scene, Search* search, int source) noexce
     cdef unsigned y = <unsigned>source // <unsigned>scene.width, x = source - y * scene.width
     cdef float factor = scene.penalty[y // CELL * scene.cells + x // CELL]
     factor *= 1 - scene.coherence * agreeing / ADJACENT
-    cdef float cost = factor * distance(scene, search.target, source, search.cost / factor)
+    cdef float cost = factor * distance(scene, search, source, search.cost / factor)
     if cost < search.cost or search.best < 0:
         search.best, search.cost = source, cost
 
@@ -88,6 +105,7 @@ def match(board, unsigned seed, int radius, const int[:, ::1] nodes):
     with nogil:
         for n in range(nodes.shape[0]):
             search.target, search.best, search.cost = nodes[n, 1], -1, INFINITY
+            load_target(&scene, &search)
             for i in range(LINKS):
                 other = matches[nodes[n, 0] + links[i, 0]]
                 search.proposals[i] = other - links[i, 1] if other >= 0 else -1

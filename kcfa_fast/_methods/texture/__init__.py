@@ -9,7 +9,7 @@ from ..._types import Bools, Floats
 from .board import Board
 from .guide import Guide
 from .style import STYLE
-from .tones import level_seams, pull, restrain
+from .tones import level_seams, pull, restrain, soften
 
 FINEST_SHARE = 0.75  # of the work; each level has a quarter of the nodes of the last
 
@@ -19,34 +19,32 @@ def synthesise(
 ) -> Floats | None:
     """Textured values for the zone's pixels, as (C, N); None if there is no whole patch to copy."""
     guide = Guide.of(canvas, zone, axes, error, kernels)
-    board = Board(guide, kernels)
+    board = Board(guide, 0, kernels)
     if not len(board.sources):
         return None
-    _arrange(board, guide, float(guide.depth.max()), STYLE.rounds, kernels, crew)
+    _arrange(board, guide, 0, kernels, crew)
 
     tones = kernels.blur(canvas.planes, STYLE.band_sigma)
-    shifts = level_seams(board, tones, pull(board, guide, tones, len(tones), kernels))
+    shifts = level_seams(board, tones, soften(pull(board, guide, tones, len(tones), kernels), board, guide))
     values = board.vote(tones, shifts, STYLE.tone_sigma)
     values += board.vote(np.subtract(canvas.planes, tones, out=tones), 0 * shifts, STYLE.detail_sigma)
     estimate = canvas.flat.take(board.pixels, axis=1)
     return estimate + np.minimum(guide.depth.take(board.pixels) / STYLE.rim, 1) * (values - estimate)
 
 
-def _arrange(board: Board, guide: Guide, depth: float, rounds: int, kernels: Kernels, crew: Crew) -> None:
+def _arrange(board: Board, guide: Guide, level: int, kernels: Kernels, crew: Crew) -> None:
     """Choose each node's source, from coarse to fine."""
     inherited = False
-    if depth > STYLE.coarsest_depth:
+    if guide.depth.max() > STYLE.coarsest_depth * 2**level:
         coarse_guide = guide.halved(kernels)
-        coarse = Board(coarse_guide, kernels)
+        coarse = Board(coarse_guide, level + 1, kernels)
         if inherited := len(coarse.sources) >= STYLE.fewest_sources:
-            _arrange(
-                coarse, coarse_guide, depth / 2, STYLE.coarse_rounds, kernels, crew.share(1 - FINEST_SHARE)
-            )
+            _arrange(coarse, coarse_guide, level + 1, kernels, crew.share(1 - FINEST_SHARE))
             board.inherit(coarse)
     tones = kernels.blur(guide.features, STYLE.band_sigma)
-    for turn in range(rounds):
+    for turn in range(board.rounds):
         if turn or inherited:
-            shifts = STYLE.pull * pull(board, guide, tones, guide.colours, kernels)
+            shifts = pull(board, guide, tones, guide.colours, kernels)
             values = restrain(board.vote(board.features, shifts, STYLE.vote_sigma), board, guide)
             Canvas(board.features, guide.state).put(board.pixels, values)
-        board.search(turn, crew.share(FINEST_SHARE / rounds))
+        board.search(turn, crew.share(FINEST_SHARE / board.rounds))

@@ -13,19 +13,22 @@ from .style import STYLE
 
 FAR_LINK = 3  # odd, so that it joins nodes of opposite colours; also the grid's frame of empty nodes
 STEPS = np.array([(0, -1), (0, 1), (-1, 0), (1, 0)])
-NODES_PER_TASK = 256  # about half a millisecond
+NODES_PER_TASK = 384  # about half a millisecond
 REUSE_SIGMA = 0.75  # in cells; sources this near each other count as the same stamp
 
 
 class Board:
     """Nodes are the grid's patches that touch the zone. They are numbered by their place in the grid."""
 
-    def __init__(self, guide: Guide, kernels: Kernels) -> None:
-        self._kernels, self.side, self.coherence = kernels, STYLE.side, STYLE.coherence
-        zone, usable, stride = guide.zone, guide.usable, STYLE.stride
+    def __init__(self, guide: Guide, level: int, kernels: Kernels) -> None:
+        self._kernels, self.coherence = kernels, STYLE.coherence
+        self.side, self.stride, self.rounds = STYLE.levels[min(level, len(STYLE.levels) - 1)]
+        zone, usable, stride = guide.zone, guide.usable, self.stride
         self.features = guide.features.copy()
         self.pixels = zone.ravel().nonzero()[0]
-        self.weights = usable + np.float32(STYLE.hole_weight) * zone
+        self.weights = usable.astype(np.float32)
+        depth = np.minimum(guide.depth.take(self.pixels) / 2**level, STYLE.peel_depth)
+        self.weights.put(self.pixels, STYLE.hole_weight * STYLE.peel**depth)
         touching, self.barred = kernels.maximum(np.array([zone, ~usable], np.float32), self.side // 2) > 0
         self.sources = (~self.barred).ravel().nonzero()[0]
         self.penalty = np.ones([side // CELL + 1 for side in zone.shape], np.float32)  # for each cell
@@ -51,7 +54,7 @@ class Board:
 
     def inherit(self, coarse: "Board") -> None:
         """Start from the offsets of the level at half the size, or else from the next source after them."""
-        stride = STYLE.stride
+        stride = coarse.stride
         row, column = (((side - PAD) // 2 + stride // 2) // stride for side in (self._y, self._x))
         y, x = np.divmod(coarse.matches[(row + FAR_LINK) * coarse.grid[1] + column + FAR_LINK], coarse.width)
         wanted = self.centres + 2 * ((y - PAD - row * stride) * self.width + x - PAD - column * stride)
@@ -65,7 +68,7 @@ class Board:
         if found[0] >= 0:
             y, x = np.divmod(found, self.width)
             uses = np.bincount(y // CELL * self.penalty.shape[1] + x // CELL, minlength=self.penalty.size)
-            cover = uses.reshape(1, *self.penalty.shape).astype(np.float32) * (STYLE.stride / CELL) ** 2
+            cover = uses.reshape(1, *self.penalty.shape).astype(np.float32) * (self.stride / CELL) ** 2
             cover = self._kernels.blur(cover, REUSE_SIGMA)[0]
             self.penalty = 1 + STYLE.reuse_penalty * np.maximum(cover - STYLE.free_uses, 0)
         for sweep in range(STYLE.sweeps):

@@ -17,13 +17,19 @@ def pull(board: Board, guide: Guide, tones: Floats, colours: int, kernels: Kerne
     grid = np.zeros((len(tones) + 1, board.matches.size), np.float32)
     grid[:-1, board.nodes] = flat.take(board.centres, axis=1) - flat.take(board.found, axis=1)
     grid[-1, board.nodes] = 1
-    grid = kernels.blur(grid.reshape(-1, *board.grid), STYLE.pull_sigma / STYLE.stride).reshape(grid.shape)
+    grid = kernels.blur(grid.reshape(-1, *board.grid), STYLE.pull_sigma / board.stride).reshape(grid.shape)
     gaps = grid[:-1].take(board.nodes, axis=1) / grid[-1].take(board.nodes)
 
     trust = np.exp(-((guide.depth.take(board.centres) / STYLE.fade) ** 2))
     strayed = (gaps[:colours] ** 2).mean(axis=0)
     allowed = (STYLE.leash * guide.error.take(board.centres)) ** 2
     return gaps * (trust + (1 - trust) * strayed / (strayed + allowed + TINY))
+
+
+def soften(shifts: Floats, board: Board, guide: Guide) -> Floats:
+    """Shrink the large shifts, which would tint a patch with the haze of the estimate."""
+    allowed = (STYLE.tint * guide.error.take(board.centres)) ** 2
+    return shifts * np.sqrt(allowed / (allowed + (shifts**2).mean(axis=0) + TINY))
 
 
 def restrain(values: Floats, board: Board, guide: Guide) -> Floats:

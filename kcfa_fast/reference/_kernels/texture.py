@@ -8,6 +8,8 @@ from ..._types import Array, Floats, Pixels
 from .gram import gather
 
 ADJACENT = 4  # the first of a node's links
+ENERGIES = 3  # the last features; they are smooth, so only some of their rows are compared
+ENERGY_STEP = 4
 
 
 def _scramble(x: Array) -> Array:
@@ -29,6 +31,10 @@ def match(board: Board, seed: int, radius: int, nodes: Array) -> None:
     offsets = _offsets(board.side, width)
     weights = gather(board.weights, targets, offsets)
     patches = [gather(plane, targets, offsets) for plane in board.features]
+    counts = np.ones((len(patches), len(offsets)))
+    counts[-ENERGIES:] = ENERGY_STEP * (
+        np.arange(len(offsets)) // board.side % ENERGY_STEP == ENERGY_STEP // 2
+    )
     neighbours = board.matches[indices[:, None] + board.links[:, 0]]
     proposals = np.where(neighbours >= 0, neighbours - board.links[:, 1], -1)
     best, least = np.full(len(nodes), -1), np.full(len(nodes), np.inf)
@@ -38,8 +44,8 @@ def match(board: Board, seed: int, radius: int, nodes: Array) -> None:
         penalty = board.penalty[sources[rows] // width // CELL, sources[rows] % width // CELL]
         agreeing = (proposals[rows, :ADJACENT] == sources[rows, None]).mean(axis=1)
         squares = sum(
-            (patch[rows] - gather(plane, sources[rows], offsets)) ** 2
-            for plane, patch in zip(board.features, patches, strict=True)
+            count * (patch[rows] - gather(plane, sources[rows], offsets)) ** 2
+            for plane, patch, count in zip(board.features, patches, counts, strict=True)
         )
         costs = penalty * (1 - board.coherence * agreeing) * (weights[rows] * squares).sum(axis=1)
         better = costs < least[rows]
