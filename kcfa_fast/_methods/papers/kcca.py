@@ -13,16 +13,17 @@ from .clustered import clustered
 from .clustering import Clustering
 from .workpiece import Workpiece
 
+# With four times the patches of KCFA, a wider kernel and a smaller ridge score best.
 MODEL = Clustering(
     samples=256,
     radius=48,
     support=48,
-    bandwidth=6.0,
-    ridge=0.15,
+    bandwidth=12.0,
+    ridge=0.08,
     crowding=1.0,
     remoteness=0.08,
     whitening=0.05,
-    outsider_ridge=0.15,
+    outsider_ridge=0.08,
 )
 RUN = 12  # patches along a row in one task; the largest ones then take a fraction of a second
 
