@@ -159,7 +159,7 @@ def estimators(images: Images, plots: Path) -> None:
     for ours, theirs in ("linear", "linear"), ("gaussian", "rbf"):
         peer = partial(KCCA(2, kernel=["rbf", theirs]).fit, [x, y])
         fit = partial(decomposition.KCCA(2, kernel_y=ours).fit, x, y)
-        table[f"`KCCA.fit`, {ours} y"] = milliseconds([peer, fit], 2)
+        table[f"`KCCA.fit`, {ours} y"] = milliseconds([peer, fit], 1)
     table = {name: [*row, row[0] / row[1]] for name, row in table.items()}
     show("", ["peer ms", "ours ms", "speed-up"], table, [".3f", ".3f", ".1f"])
 

@@ -125,6 +125,7 @@ def test_gram_kernel_is_rbf_kernel(kernels, rows, columns, features, dtype):
     actual = kernels.gaussian_gram(a, b, 0.1)
     assert actual.dtype == dtype
     assert_allclose(actual, rbf_kernel(a, b, gamma=0.1), atol=30 * np.finfo(dtype).eps)
+    assert_array_equal(kernels.gaussian_gram(a, a, 0.1), kernels.gaussian_gram(a, a.copy(), 0.1))
 
 
 @pytest.mark.parametrize(("scale", "offset"), [(1, 0), (1, 1e7), (1e9, 0), (1e200, 0)])

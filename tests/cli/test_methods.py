@@ -13,7 +13,8 @@ import kcfa_fast
 
 
 @pytest.mark.parametrize(
-    "options", [{"method": "kcfa", "patch_size": 11, "n_clusters": 2}, {"method": "criminisi", "patch_size": 5}]
+    "options",
+    [{"method": "kcfa", "patch_size": 11, "n_clusters": 2}, {"method": "criminisi", "patch_size": 5}],
 )
 def test_method_and_its_options(options, tmp_path):
     Image.fromarray(photo()).save(tmp_path / "photo.png")
@@ -21,4 +22,6 @@ def test_method_and_its_options(options, tmp_path):
     words = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
     command = [sys.executable, "-m", "kcfa_fast", "photo.png", "mask.png", "-o", "out.png", *words]
     subprocess.run(command, cwd=tmp_path, check=True)
-    assert_array_equal(np.array(Image.open(tmp_path / "out.png")), kcfa_fast.inpaint(photo(), strokes(), **options))
+    assert_array_equal(
+        np.array(Image.open(tmp_path / "out.png")), kcfa_fast.inpaint(photo(), strokes(), **options)
+    )
