@@ -8,7 +8,7 @@ from ..._kernels import Filler
 from ..._threads import Crew
 from .workpiece import Workpiece
 
-PARTS_PER_THREAD = 8  # enough to balance them
+PARTS_PER_THREAD = 5  # enough to balance them
 LEAST_PART = 256  # pixels; a smaller task is not worth handing over
 PAUSE = 32  # targets between reports, at which a call can be cancelled
 

@@ -45,9 +45,9 @@ class Workpiece:
         """Group the missing pixels, and return whole groups of about ``size`` together, the largest first."""
         groups = self._group_holes()
         self.groups.put(self.holes, groups)
-        ends = np.bincount(groups).cumsum()
-        cuts = ends[np.flatnonzero(np.diff(ends // size)) + 1]
-        parts = np.split(self.holes[np.argsort(groups, kind="stable")], cuts)
+        numbers = np.bincount(groups).cumsum() // size
+        numbers = numbers.astype(np.min_scalar_type(numbers[-1])).take(groups)  # short integers sort by radix
+        parts = np.split(self.holes[np.argsort(numbers, kind="stable")], np.bincount(numbers).cumsum())
         return sorted((part for part in parts if len(part)), key=len, reverse=True)
 
     def _group_holes(self) -> Array:
