@@ -10,6 +10,7 @@ __all__ = ["match", "vote"]
 cdef enum:
     LINKS = 8  # the four adjacent nodes, then the four that are three steps away
     ADJACENT = 4
+    NEAR_CREDIT = 4  # for nearly continuing a neighbour's source, against 1 more for doing so exactly
     MAX_SIDE = 16
     MAX_FEATURES = 6
     ENERGIES = 3  # the last features; they are smooth, so only some of their rows are compared
@@ -75,12 +76,13 @@ cdef inline float distance(const Scene* scene, const Search* search, int source,
 cdef inline void consider(const Scene* scene, Search* search, int source) noexcept nogil:
     if source < 0 or source >= scene.size or source == search.best or scene.barred[source]:
         return
-    cdef int agreeing = 0, i
+    cdef int agreeing = 0, i, apart
     for i in range(ADJACENT):
-        agreeing += search.proposals[i] == source
+        apart = abs(search.proposals[i] - source)  # a slip of one pixel either way lets a line bend
+        agreeing += (apart == 0) + NEAR_CREDIT * (apart <= 1 or -1 <= apart - scene.width <= 1)
     cdef unsigned y = <unsigned>source // <unsigned>scene.width, x = source - y * scene.width
     cdef float factor = scene.penalty[y // CELL * scene.cells + x // CELL]
-    factor *= 1 - scene.coherence * agreeing / ADJACENT
+    factor *= 1 - scene.coherence * agreeing / (ADJACENT * (NEAR_CREDIT + 1))
     cdef float cost = factor * distance(scene, search, source, search.cost / factor)
     if cost < search.cost or search.best < 0:
         search.best, search.cost = source, cost

@@ -13,34 +13,29 @@ class Level(NamedTuple):
 @dataclass(frozen=True)
 class Style:
     # Patches
-    levels: tuple[Level, ...] = (
-        Level(12, 4, 2),
-        Level(12, 4, 4),
-        Level(12, 3, 4),
-        Level(8, 2, 6),
-    )  # from the full size down
-    coarsest_depth: int = 4  # the pyramid ends where two patches bridge the deepest hole
+    levels: tuple[Level, ...] = (Level(12, 4, 2), Level(12, 3, 5), Level(8, 2, 8))  # from the full size down
+    coarsest_depth: int = 4  # the pyramid ends where a patch bridges the deepest hole
     fewest_sources: int = 100  # or where a further level would have too little to copy
 
     # Search
     energy_sigma: float = 2.5  # of the local gradient energy, which keeps flat patches out of texture
     energy_weight: float = 2.75  # against colour
     hole_weight: float = 0.8  # of a pixel that is itself a guess
-    peel: float = 0.7  # that weight's factor for each pixel of depth, so that structure grows in from the rim
+    peel: float = 0.8  # that weight's factor for each pixel of depth, so that structure grows in from the rim
     peel_depth: int = 16  # down to here
-    coherence: float = 0.4  # the discount for continuing all four neighbours' sources
+    coherence: float = 0.7  # the discount for continuing all four neighbours' sources
     reuse_penalty: float = 0.25  # for each use of a place beyond ``free_uses``, against repeated stamps
     free_uses: float = 1.5
     radius: int = 128  # of the random search
     sweeps: int = 3  # of the search in each round
 
     # Voting
-    vote_sigma: float = 2.5  # between rounds
+    vote_sigma: float = 4.0  # between rounds
     band_sigma: float = 2.0  # parts the fine detail from the tones
     detail_sigma: float = 0.9  # narrow, to stay sharp
     tone_sigma: float = 2.0  # wide, to leave no seam
-    seam_steps: int = 4  # each spreads a jump in tone between sources a little further
-    rim: float = 2.0  # the depth at which the texture has fully taken over from the estimate
+    seam_steps: int = 2  # each spreads a jump in tone between sources a little further
+    rim: float = 3.5  # the depth at which the texture has fully taken over from the estimate
 
     # The pull of the tones towards the least-error estimate, which carries edges through the hole
     tint: float = 0.3  # the largest shift of a final patch's colour, in predicted errors
@@ -48,7 +43,7 @@ class Style:
     fade: float = 18.0  # the depth at which the estimate has become a haze
     leash: float = 2.5  # deeper in, tones may stray by this many predicted errors
     stray: float = 3.0  # and single pixels by this many, between rounds
-    busier: float = 1.5  # nor may their gradient energy pass this many times the rim's
+    busier: float = 2.5  # nor may their gradient energy pass this many times the rim's
 
 
 STYLE = Style()

@@ -8,6 +8,7 @@ from ..._types import Array, Floats, Pixels
 from .gram import gather
 
 ADJACENT = 4  # the first of a node's links
+NEAR_CREDIT = 4  # for nearly continuing a neighbour's source, against 1 more for doing so exactly
 ENERGIES = 3  # the last features; they are smooth, so only some of their rows are compared
 ENERGY_STEP = 4
 
@@ -42,7 +43,9 @@ def match(board: Board, seed: int, radius: int, nodes: Array) -> None:
     def consider(sources: Array) -> None:
         rows = np.flatnonzero(~board.barred.take(sources, mode="clip") & (sources != best))
         penalty = board.penalty[sources[rows] // width // CELL, sources[rows] % width // CELL]
-        agreeing = (proposals[rows, :ADJACENT] == sources[rows, None]).mean(axis=1)
+        apart = abs(proposals[rows, :ADJACENT] - sources[rows, None])  # a slip of one pixel lets a line bend
+        near = (apart <= 1) | (abs(apart - width) <= 1)
+        agreeing = ((apart == 0) + NEAR_CREDIT * near).mean(axis=1) / (NEAR_CREDIT + 1)
         squares = sum(
             count * (patch[rows] - gather(plane, sources[rows], offsets)) ** 2
             for plane, patch, count in zip(board.features, patches, counts, strict=True)
