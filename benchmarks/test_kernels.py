@@ -75,7 +75,7 @@ def regression_flops(sheet, y, x):
     """The arithmetic of the search, the Gram matrix, the factorisation and the synthesis."""
     regressor = twin.Regressor(sheet, BALANCED)
     searched, fitted = (np.count_nonzero(weights) for weights in regressor.weigh_pixels(y, x))
-    radius, n = BALANCED.effort
+    _, radius, n = BALANCED.effort
     return 4 * searched * (2 * radius) ** 2 + fitted * n**2 + n**3 / 3 + 2 * n * sheet.planes.shape[0] * 15**2
 
 
@@ -83,7 +83,7 @@ def regression_flops(sheet, y, x):
 def test_regressor(benchmark, recorded, backend):
     sheet = recorded["Regressor"][0]
     centres = np.argwhere(sheet.roles[64:-64:4, 64:-64:4] >= twin.local.UNFILLED) * 4 + 64
-    targets = np.hstack([centres, np.tile(BALANCED.effort, (len(centres), 1))]).astype(np.intc)
+    targets = np.hstack([centres, np.tile(BALANCED.effort[1:], (len(centres), 1))]).astype(np.intc)
     benchmark.group = f"Regressor, {len(targets)} targets"
     regressor = backend.Regressor(sheet, BALANCED)
     regressor.fill(targets)  # Later fills find the same weights as each other.

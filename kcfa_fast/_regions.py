@@ -17,6 +17,7 @@ OVERLAP = 16  # a hole that crosses a cut is filled this far beyond it, so that 
 MAX_DEPTH_BLOCKS = 64  # context stops growing for holes deeper than this
 WIDE_CONTEXT = 128  # beyond this, context grows by half of the depth instead of twice it
 
+SMALL_AREA = (2 * CONTEXT) ** 2  # an image no larger than one hole's context is one region
 MAX_AREA = 640 * 640  # of a region that can be cut; its planes then stay in the last-level cache
 REGION_COST = 200 * 200  # the fixed cost of a region, as the area that costs the same
 
@@ -48,6 +49,8 @@ def context_for(depth: int) -> int:
 
 def find_regions(mask: Array, kernels: Kernels) -> list[Region]:
     """Regions whose cores hold each missing pixel once."""
+    if mask.size <= SMALL_AREA:
+        return [Region((slice(0, len(mask)), slice(0, mask.shape[1])), 0)] if np.count_nonzero(mask) else []
     marked_rows = np.flatnonzero(mask.any(axis=1))
     if not marked_rows.size:
         return []

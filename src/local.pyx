@@ -2,7 +2,7 @@
 from canvas cimport CELL, PAD
 from libc.math cimport powf
 from libc.stdlib cimport free, malloc
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
 from patches cimport gather
 from regression cimport EXTRA_COLUMNS, MAX_COLUMNS, detrend, mean_distance, neighbour_weights
 from search cimport MAX_KEYS, MAX_RADIUS, Field, Template, nearest
@@ -22,7 +22,6 @@ cdef struct Model:
     float search_cut, remoteness, mean_share, slope_damping, floor
     float bandwidth, ridge, ridge_by_distance, ridge_by_penalty, outlier_ratio
     float confidence_power, unseen_share
-    int reach
 
 cdef struct Workspace:
     float[MAX_GUIDES * AREA * MAX_COLUMNS] features
@@ -91,18 +90,17 @@ cdef class Regressor:
     cdef void weigh_pixels(self, Workspace* work, int y, int x) noexcept nogil:
         cdef const float* by_role = &self.role_weights[0, 0]
         cdef const float* falloff = &self.falloff[0, 0]
-        cdef const unsigned char* roles
-        cdef int r, c, place
-        for r in range(SIDE):
-            roles = &self.roles[y - HALF + r, x - HALF]
-            for c in range(PITCH):
-                work.search_weights[r * PITCH + c] = by_role[2 * roles[c]]
-                work.fit_weights[r * PITCH + c] = by_role[2 * roles[c] + 1]
-            for c in range(PITCH):
-                work.in_hole[r * PITCH + c] = roles[c] >= UNFILLED
-        for place from 0 <= place < SIDE * PITCH by LANES:
-            store(work.search_weights + place, load(work.search_weights + place) * load(falloff + place))
-            store(work.fit_weights + place, load(work.fit_weights + place) * load(falloff + AREA + place))
+        cdef unsigned char[AREA] roles
+        cdef float[2 * AREA] both
+        cdef int r, place
+        for r in range(PITCH):
+            memcpy(roles + r * PITCH, &self.roles[y - HALF + r, x - HALF], PITCH)
+        for place in range(AREA):  # one load fetches both weights of a role
+            memcpy(both + 2 * place, by_role + 2 * roles[place], 2 * sizeof(float))
+        for place in range(AREA):
+            work.search_weights[place] = both[2 * place] * falloff[place]
+            work.fit_weights[place] = both[2 * place + 1] * falloff[AREA + place]
+            work.in_hole[place] = roles[place] >= UNFILLED
 
     cdef Py_ssize_t search(self, Workspace* work, int y, int x, int radius, int wanted) noexcept nogil:
         cdef Support* support = &work.support
@@ -170,12 +168,10 @@ cdef class Regressor:
         cdef Support* support = &work.support
         cdef Trend* trend = &work.trend
         cdef Py_ssize_t width = self.width, j, k, v, place
-        cdef int top, first = min(support.places[0] // PITCH, HALF - self.model.reach)
-        cdef int last = max(support.places[support.count - 1] // PITCH, HALF + self.model.reach)
+        cdef int top
         cdef const float* corner
         cdef vec weight
-        for top from first <= top < last + 1 by ROWS:
-            top = min(top, PITCH - ROWS)
+        for top from 0 <= top < PITCH by ROWS:
             corner = plane + (top - HALF) * width - HALF
             for v in range(STRIP):
                 sums[v] = -load(corner + target + v * LANES // PITCH * width + v * LANES % PITCH)
@@ -196,51 +192,52 @@ cdef class Regressor:
         cdef vec across
         for v from 0 <= v < PITCH by LANES:
             across = splat(mean) + splat(slope_x) * (lane_numbers() + splat(v - trend.centre_x))
-            for top in range(first, last + 1):
+            for top in range(SIDE):
                 place = top * PITCH + v
                 weight = splat(slope_y * (top - trend.centre_y))
                 store(work.estimate + place, load(work.estimate + place) - across - weight)
 
     cdef void write(self, Workspace* work, int y, int x, Py_ssize_t n, float distance) noexcept nogil:
         """Merge the estimate into the running averages: of values in holes, of residuals elsewhere."""
-        cdef int target = y * self.width + x, first = HALF - self.model.reach, last = HALF + self.model.reach
+        cdef Py_ssize_t width = self.width, corner = (y - HALF) * width + x - HALF, c, g, r, v, place
         cdef vec trust = splat(work.support.total * powf(distance, -self.model.confidence_power))
-        cdef vec weight, seen, share, change, old
-        cdef Py_ssize_t c, g, r, v, place
-        cdef float* pixel
-        cdef unsigned char* roles
-        for r in range(first, last + 1):
+        cdef vec weight, seen, share, in_hole, estimate, old
+        cdef const float* window = &self.window[0, 0]
+        cdef float* plane = &self.confidence[0, 0] + corner
+        cdef float* residual
+        cdef unsigned char* roles = &self.roles[0, 0] + corner
+        for r in range(SIDE):
             for v from 0 <= v < PITCH by LANES:
-                pixel = &self.confidence[y - HALF + r, x - HALF + v]
-                weight = trust * load(&self.window[r, v])
-                seen = load(pixel) + weight
-                store(pixel, seen)
+                weight = trust * load(window + r * PITCH + v)
+                seen = load(plane + r * width + v) + weight
+                store(plane + r * width + v, seen)
                 store(work.shares + r * PITCH + v, pick(less(splat(0), weight), weight / seen, splat(0)))
-            roles = &self.roles[y - HALF + r, x - HALF]
-            for v in range(first, last + 1):
-                roles[v] = FILLED if roles[v] >= UNFILLED else roles[v]
+            for v in range(PITCH):
+                if (roles[r * width + v] >= UNFILLED) & (window[r * PITCH + v] > 0):
+                    roles[r * width + v] = FILLED
 
         if self.doubt.shape[0]:
             memset(work.squares, 0, sizeof(work.squares))
         for c in range(self.planes.shape[0]):
-            self.synthesise(work, &self.planes[c, 0, 0], target, n)
+            self.synthesise(work, &self.planes[c, 0, 0], y * width + x, n)
             if self.doubt.shape[0]:
-                for place in range(AREA):
+                for place in range(SIDE * PITCH):
                     work.squares[place] += work.estimate[place] * work.estimate[place]
-            for r in range(first, last + 1):
+            plane, residual = &self.planes[c, 0, 0] + corner, &self.residual[c, 0, 0] + corner
+            for r in range(SIDE):
                 for v from 0 <= v < PITCH by LANES:
                     place = r * PITCH + v
-                    share = load(work.shares + place)
-                    change = share * load(work.estimate + place) * load(work.in_hole + place)
-                    pixel = &self.planes[c, y - HALF + r, x - HALF + v]
-                    store(pixel, load(pixel) + change)
-                    for g in range(self.guides.shape[0]):
-                        pixel = &self.guides[g, y - HALF + r, x - HALF + v]
-                        store(pixel, load(pixel) + splat(self.axes[g, c]) * change)
-                    pixel = &self.residual[c, y - HALF + r, x - HALF + v]
-                    old = load(pixel)
-                    share = share - share * load(work.in_hole + place)
-                    store(pixel, old - share * (load(work.estimate + place) + old))
+                    share, estimate = load(work.shares + place), load(work.estimate + place)
+                    in_hole, old = share * load(work.in_hole + place), load(residual + r * width + v)
+                    store(residual + r * width + v, old - (share - in_hole) * (estimate + old))
+                    store(plane + r * width + v, load(plane + r * width + v) + in_hole * estimate)
+                    store(work.estimate + place, in_hole * estimate)
+            for g in range(self.guides.shape[0]):
+                plane, weight = &self.guides[g, 0, 0] + corner, splat(self.axes[g, c])
+                for r in range(SIDE):
+                    for v from 0 <= v < PITCH by LANES:
+                        old = load(plane + r * width + v)
+                        store(plane + r * width + v, old + weight * load(work.estimate + r * PITCH + v))
 
     cdef void assess(self, Workspace* work, int y, int x, float distance) noexcept nogil:
         """Merge into the running averages of residual variance, disagreement and distance."""
@@ -248,7 +245,7 @@ cdef class Regressor:
         cdef Py_ssize_t k, r, c, row, column
         for k in range(work.support.count):
             unexplained += work.support.weights[k] * work.squares[work.support.places[k]]
-        for r in range(HALF - self.model.reach, HALF + self.model.reach + 1):
+        for r in range(SIDE):
             for c in range(SIDE):
                 row, column, share = y - HALF + r, x - HALF + c, work.shares[r * PITCH + c]
                 self.doubt[0, row, column] += share * (unexplained - self.doubt[0, row, column])

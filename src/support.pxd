@@ -1,5 +1,6 @@
 """A target patch's weighted pixels, and the plane fitted through them."""
 from libc.math cimport sqrtf
+from simd cimport LANES, lane_bits, less, load, lowest_bit, splat, vec, vmax
 
 cdef enum:
     HALF = 7  # patches are 15 x 15
@@ -28,19 +29,22 @@ cdef inline void choose_support(
 
     Each then weighs at least ``raised`` times the heaviest, and so stands for those left out round it.
     """
-    cdef float[PITCH] heaviest
+    cdef vec heaviest = splat(0)
     cdef float most = 0, total = 0
     cdef int place, k, count = 0
-    for k in range(PITCH):
-        heaviest[k] = 0
-    for place from 0 <= place < SIDE * PITCH by PITCH:
-        for k in range(PITCH):
-            heaviest[k] = max(heaviest[k], weights[place + k])
-    for k in range(PITCH):
-        most = max(most, heaviest[k])
-    for place in range(SIDE * PITCH):
-        support.places[count] = place
-        count += weights[place] > most * cuts[place]
+    cdef unsigned kept
+    for place from 0 <= place < AREA by LANES:
+        heaviest = vmax(heaviest, load(weights + place))
+    for k in range(LANES):
+        most = max(most, (<float*>&heaviest)[k])
+    for place from 0 <= place < AREA by 32:
+        kept = 0
+        for k from 0 <= k < 32 by LANES:
+            kept |= lane_bits(less(splat(most) * load(cuts + place + k), load(weights + place + k))) << k
+        while kept:
+            support.places[count] = place + lowest_bit(kept)
+            count += 1
+            kept &= kept - 1
     for k in range(count):
         place = support.places[k]
         support.offsets[k] = ((place >> 4) - HALF) * width + (place & 15) - HALF

@@ -12,7 +12,6 @@ from skimage import data
 
 import kcfa_fast
 from kcfa_fast import reference
-from kcfa_fast._canvas import HOLE as HOLE_STATE
 from kcfa_fast._methods.texture import synthesise
 from kcfa_fast._threads import Crew, Team
 
@@ -78,8 +77,10 @@ def test_backends_give_one_estimate_the_same_texture(kernels):
     estimate = GRAVEL[..., None] / 32
     canvas, axes, crew = canvas_of(estimate, HOLE), np.ones((1, 1), np.float32), Crew(Team(1, None, 1), 1, 1)
     canvas.pull_push(kernels)
-    zone, error = canvas.state == HOLE_STATE, np.ones_like(canvas.planes[0])
-    ours, theirs = (synthesise(canvas, zone, axes, error, k, crew) for k in (kernels, reference._kernels))
+    error = np.ones_like(canvas.planes[0])
+    ours, theirs = (
+        synthesise(canvas, canvas.holes, axes, error, 2, k, crew) for k in (kernels, reference._kernels)
+    )
     assert_allclose(ours, theirs, atol=1e-3)
 
 

@@ -16,7 +16,7 @@ def searched(backend, y, x, turn):
     canvas = canvas_of(image, disc(image.shape, 14, y, x))
     canvas.pull_push(twin)
     guide = Guide.of(canvas, canvas.state == HOLE, np.eye(3, dtype=np.float32), canvas.planes[0], twin)
-    board = Board(guide, turn % 3, backend)
+    board = Board(guide, turn % 3, 2, backend)
     board.search(turn, Crew(Team(1, None, 1), 1, 1))
     return board
 

@@ -14,7 +14,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 
 from kcfa_fast._canvas import CELL, INNER, PAD, VOID
 from kcfa_fast._methods.axes import principal_axes
-from kcfa_fast._methods.local.model import MODELS, Effort
+from kcfa_fast._methods.local.model import MODELS
 from kcfa_fast._methods.local.sheet import Sheet
 from kcfa_fast._methods.local.targets import place_targets, schedule
 from kcfa_fast.reference import _kernels as twin
@@ -54,12 +54,12 @@ def test_one_target_anywhere_agrees_with_its_twin(kernels, quality, y, x, radius
 @pytest.mark.parametrize("quality", MODELS)
 def test_tiles_of_a_round_may_run_in_any_order(kernels, quality):
     model, mask = MODELS[quality], np.tile(strokes((26, 28)), (6, 6))
-    model = replace(model, effort=Effort(model.effort.radius, 14))
+    model = replace(model, effort=model.effort._replace(neighbours=14))
     results = []
     for direction in 1, -1:
         canvas, sheet = sheet_of(photo(*mask.shape), mask, model)
-        centres = place_targets(canvas.places(canvas.holes), canvas.state.shape, model, 0)
-        rounds = schedule(centres, sheet, np.ones(canvas.state.shape), model)
+        targets = place_targets(canvas.places(canvas.holes), 0 * canvas.holes, canvas.state.shape, model, 0)
+        rounds = schedule(targets, sheet.penalty, np.ones(canvas.state.shape), model)
         assert max(map(len, rounds)) > 1
         for tiles in rounds:
             for tile in tiles[::direction]:

@@ -32,12 +32,24 @@ def fill(canvas: Canvas, options: Options, kernels: Kernels, crew: Crew) -> Floa
     if evidence is None:
         return None
     variance = error_variance(evidence, kernels)
-    if zone is not None:
-        # Where interpolation is exact there is no texture to copy.
-        change = _add_texture(
-            canvas, holes, zone, 1 - evidence.exact, axes, np.sqrt(variance[0]), kernels, crew
+    if zone is not None and (strength := 1 - evidence.exact[zone]).any():  # Exact data has no texture.
+        pixels = holes.pixels[zone]
+        texture = synthesise(
+            canvas,
+            pixels,
+            axes,
+            np.sqrt(variance[0]),
+            model.texture_sweeps,
+            kernels,
+            crew.share(TEXTURE_SHARE),
         )
+        estimate = canvas.flat.take(pixels, axis=1)
+        extremes = kernels.cell_extremes(canvas.planes, canvas.state)
+        values = within_known_range(estimate + strength * (texture - estimate), extremes)
+        canvas.put(pixels, values)
         if options.return_error:
+            change = np.zeros_like(variance)
+            change.put(pixels, ((values - estimate) ** 2).mean(axis=0))
             variance += kernels.blur(change, CHANGE_SIGMA)
     return np.sqrt(variance[0]) if options.return_error else None
 
@@ -49,29 +61,3 @@ def _texture_zone(canvas: Canvas, holes: Holes, texture: bool | None, kernels: K
     squared_depth = kernels.squared_distance(canvas.state == KNOWN, TEXTURE_DEPTH + 1).take(holes.pixels)
     deep = squared_depth > TEXTURE_DEPTH**2
     return holes.near(deep, TEXTURE_DEPTH + TEXTURE_MARGIN) if deep.any() else None
-
-
-def _add_texture(
-    canvas: Canvas,
-    holes: Holes,
-    chosen: Bools,
-    strength: Floats,
-    axes: Floats,
-    error: Floats,
-    kernels: Kernels,
-    crew: Crew,
-) -> Floats:
-    """Texture the chosen pixels, and return the mean squared change of each as a stack of one plane."""
-    pixels, zone = holes.pixels[chosen], np.zeros(canvas.state.shape, bool)
-    zone.put(pixels, True)
-    change = np.zeros((1, *zone.shape), np.float32)
-    values = synthesise(canvas, zone, axes, error, kernels, crew.share(TEXTURE_SHARE))
-    if values is not None:
-        estimate = canvas.flat.take(pixels, axis=1)
-        values = within_known_range(
-            estimate + strength[chosen] * (values - estimate),
-            kernels.cell_extremes(canvas.planes, canvas.state),
-        )
-        canvas.put(pixels, values)
-        change.put(pixels, ((values - estimate) ** 2).mean(axis=0))
-    return change

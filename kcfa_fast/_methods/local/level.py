@@ -7,7 +7,7 @@ import numpy as np
 from ..._canvas import SEEDED, VOID, Canvas
 from ..._kernels import Kernels
 from ..._threads import Crew
-from ..._types import Floats, Pixels
+from ..._types import Bools, Floats
 from .error import Evidence
 from .holes import Holes
 from .interpolate import EXACT, ROUGH, Accuracy, halve_round, interpolate, interpolate_deep
@@ -15,7 +15,7 @@ from .limits import within_known_range
 from .model import Model
 from .sheet import Sheet
 from .smooth import Smoothness, measure_smoothness
-from .targets import place_targets, schedule
+from .targets import choose_efforts, place_targets, schedule
 
 COARSE_SHARE = 0.25  # of the work, for all the coarser levels
 SEAM = Accuracy(0.1, 30)  # the residual is small, and matters only near the rim
@@ -36,16 +36,17 @@ class Estimator:
         canvas.pull_push(kernels)
         smoothness = measure_smoothness(canvas, holes, self.axes, model, kernels, crew)
         coarse = None
-        if holes.any_deep:
+        if holes.any_deep and (self.assess or smoothness.exact[holes.seeded].min() < 1):
             coarse = self._seed(canvas, holes, smoothness, crew.share(COARSE_SHARE))
             crew = crew.share(1 - COARSE_SHARE)
         start = self._smooth_start(canvas, holes, smoothness, crew)
 
         extremes = kernels.cell_extremes(canvas.planes, canvas.state)
         sheet = Sheet(canvas, self.axes, smoothness.grid, extremes, model, self.assess, kernels)
-        self._regress(sheet, holes, holes.places.compress(smoothness.exact < 1, axis=1), crew)
+        lone = sheet.penalty.take(holes.pixels) < 1 + model.hole_penalty * model.lone_crowding
+        self._regress(sheet, holes, smoothness.exact < 1, lone, crew)
 
-        values = self._blend(canvas, holes, sheet, smoothness, start, crew)
+        values = self._blend(canvas, holes, sheet, smoothness, start, lone, crew)
         nearby = holes.sample(kernels.maximum(extremes, NEARBY_CELLS))
         # Deep holes may have no known pixel nearby, and smooth data may peak inside a hole.
         np.copyto(nearby, np.nan, where=holes.seeded | (smoothness.exact > 0))
@@ -76,20 +77,27 @@ class Estimator:
     def _smooth_start(self, canvas: Canvas, holes: Holes, smoothness: Smoothness, crew: Crew) -> Floats:
         """Start the holes in smooth data from a biharmonic fill, and return every missing pixel's start."""
         rough = (smoothness.smooth > self.model.start_gate) > holes.seeded
-        if holes.any_deep and len(deep := holes.pixels[holes.seeded & (smoothness.exact > 0)]):
-            interpolate_deep(canvas, deep, self.kernels, crew)
+        interpolate(canvas.planes, canvas.state, holes.pixels[rough], ROUGH, self.kernels, crew)
         exact = (smoothness.exact > 0) | ((smoothness.gentle > 0) > holes.seeded)
-        for chosen, accuracy in (rough, ROUGH), (exact, EXACT):
-            interpolate(canvas.planes, canvas.state, holes.pixels[chosen], accuracy, self.kernels, crew)
+        if holes.any_deep and (exact & holes.seeded).any():
+            interpolate_deep(canvas, holes.pixels[exact], self.kernels, crew)
+        else:
+            interpolate(canvas.planes, canvas.state, holes.pixels[exact], EXACT, self.kernels, crew)
         return canvas.flat.take(holes.pixels, axis=1)
 
     def _blend(
-        self, canvas: Canvas, holes: Holes, sheet: Sheet, smoothness: Smoothness, start: Floats, crew: Crew
+        self,
+        canvas: Canvas,
+        holes: Holes,
+        sheet: Sheet,
+        smoothness: Smoothness,
+        start: Floats,
+        lone: Bools,
+        crew: Crew,
     ) -> Floats:
         """The regression's values, with its residual carried in from the rim, mixed with the smooth start."""
         model, smooth = self.model, smoothness.smooth
         values = canvas.flat.take(holes.pixels, axis=1)
-        lone = sheet.penalty.take(holes.pixels) < 1 + model.hole_penalty * model.lone_crowding
         seam = ((smooth > model.seam_gate) | lone) > holes.deep
         if np.count_nonzero(seam):
             interpolate(sheet.residual, canvas.state, holes.pixels[seam], SEAM, self.kernels, crew)
@@ -100,11 +108,13 @@ class Estimator:
         )
         return values + np.maximum(kept, smoothness.exact) * (start - values)
 
-    def _regress(self, sheet: Sheet, holes: Holes, places: Pixels, crew: Crew) -> None:
+    def _regress(self, sheet: Sheet, holes: Holes, wanted: Bools, lone: Bools, crew: Crew) -> None:
         model, regressor = self.model, self.kernels.Regressor(sheet, self.model)
-        for sweep in range(model.passes if places.size else 0):
+        places = holes.places.compress(wanted, axis=1)
+        efforts = choose_efforts(holes.sample(sheet.spread), lone, model)[wanted]
+        for sweep in range(model.passes if len(efforts) else 0):
             if sweep:
                 sheet.confidence *= model.memory
-            centres = place_targets(places, sheet.roles.shape, model, sweep)
-            for tiles in schedule(centres, sheet, holes.squared_depth, model):
-                crew.share(sum(map(len, tiles)) / centres.shape[1] / model.passes).run(regressor.fill, tiles)
+            targets = place_targets(places, efforts, sheet.roles.shape, model, sweep)
+            for tiles in schedule(targets, sheet.penalty, holes.squared_depth, model):
+                crew.share(sum(map(len, tiles)) / len(targets) / model.passes).run(regressor.fill, tiles)

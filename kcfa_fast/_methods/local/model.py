@@ -22,6 +22,7 @@ FILLED = 34
 
 
 class Effort(NamedTuple):
+    stride: int  # of the grid of targets
     radius: int  # of the search; a multiple of 8 makes the window whole vectors wide
     neighbours: int  # 2 under a multiple of 16 makes the solve whole vectors wide
 
@@ -38,15 +39,15 @@ class Tables(NamedTuple):
 @dataclass(frozen=True)
 class Model:
     # Targets
-    stride: int = 4
     passes: int = 1
     memory: float = 0.15  # the share of its weight that an estimate keeps in the next pass
-    effort: Effort = Effort(32, 62)
-    calm_effort: Effort = Effort(16, 30)  # errors in low contrast are small whatever the effort
-    calm_contrast: float = 0.7  # the share of the targets' RMS range under which one is calm
-    lone_effort: Effort = Effort(16, 30)  # a missing pixel or two need no more
+    effort: Effort = Effort(4, 32, 46)
+    calm_effort: Effort = Effort(6, 16, 30)  # errors in low contrast are small whatever the effort
+    calm_contrast: float = 0.7  # the share of the holes' RMS range under which a place is calm
+    lone_effort: Effort = Effort(6, 16, 30)  # a missing pixel or two need no more
     lone_crowding: float = 0.1  # the share of missing pixels round such a target
     depth_key: float = 0.05  # the crowding that a pixel of depth is worth, in the order of targets
+    coarse_stride: int = 6  # the least stride at half the size and below
     thin_depth: int = 3  # deeper holes start from their fill at half the size
     guides: int = 1  # principal components of the channels that the kernel compares
 
@@ -56,8 +57,8 @@ class Model:
     unfilled: tuple[float, float] = (0.011, 0.0005)
     rough: tuple[float, float] = (0.1, 0.0044)
     filled: tuple[float, float] = (0.3, 0.003)
-    search_cut: float = 0.18  # lighter pixels are thinned out in proportion, and count as this heavy
-    search_least: float = 0.005  # these are too light to be sampled at all
+    search_cut: float = 0.5  # lighter pixels are thinned out in proportion, and count as this heavy
+    search_least: float = 0.02  # these are too light to be sampled at all
     fit_cut: float = 0.015  # lighter pixels are left out of the regression
 
     # Search
@@ -76,9 +77,9 @@ class Model:
 
     # Writing
     window_sigma: float = 1.4  # an estimate is best near its patch's centre
-    reach: int = 7  # of the window; its faint rim gives later targets a start
     confidence_power: float = 1.24  # an estimate's weight falls with this power of the mean distance
     unseen_share: float = 0.04  # of the patch's range, added as a distance: the support may miss an edge
+    texture_sweeps: int = 3  # of the search, in each round of the texture pass
 
     # Smooth data; see Smoothness
     smooth_range: tuple[float, float] = (1.2, 3.8)
@@ -91,12 +92,17 @@ class Model:
     lone_share: float = 0.45  # of the biharmonic fill that is kept for a lone pixel in smooth data
     gentle_share: float = 0.2  # of the biharmonic fill that is kept in gentle data
 
+    @property
+    def efforts(self) -> tuple[Effort, Effort, Effort]:
+        return self.effort, self.calm_effort, self.lone_effort
+
     @cached_property
     def coarser(self) -> "Model":
         """The model at half the size. It errs towards averages, since a wrong slope would be carried far."""
         return replace(
             self,
             passes=1,
+            effort=self.effort._replace(stride=max(self.effort.stride, self.coarse_stride)),
             window_sigma=max(self.window_sigma, 2.2),
             mean_share=0.75,
             rough=(0.05, 0.002),
@@ -118,7 +124,7 @@ class Model:
         away, square = np.hypot(y, x), np.maximum(y, x)
         by_place = [falloff**away * (square <= HALF) for falloff in self.falloff]
         cuts = [np.maximum(self.search_cut * _dither(), self.search_least), np.full(y.shape, self.fit_cut)]
-        window = [np.exp(-0.5 * (away / self.window_sigma) ** 2) * (square <= self.reach)]
+        window = [np.exp(-0.5 * (away / self.window_sigma) ** 2) * (square <= HALF)]
         return Tables(by_role, *(np.vstack(rows, dtype=np.float32) for rows in (by_place, cuts, window)))
 
 
@@ -134,28 +140,29 @@ BALANCED = Model()
 MODELS = {
     "fast": replace(
         BALANCED,
-        stride=6,
-        effort=Effort(16, 30),
-        calm_effort=Effort(8, 14),
-        lone_effort=Effort(8, 14),
+        effort=Effort(6, 16, 30),
+        calm_effort=Effort(8, 8, 14),
+        lone_effort=Effort(6, 8, 14),
         window_sigma=1.8,
         thin_depth=5,
+        texture_sweeps=1,
         filled=(0.1, 0.003),
         ridge_by_penalty=2.0,
         ridge_by_distance=0.4,
         falloff=(0.78, 0.6),
-        search_cut=0.3,
     ),
     "balanced": BALANCED,
     "best": replace(
         BALANCED,
-        stride=3,
         passes=2,
         guides=3,
-        effort=Effort(40, 126),
-        calm_effort=Effort(24, 46),
-        lone_effort=Effort(32, 62),
+        coarse_stride=3,
+        texture_sweeps=5,
+        effort=Effort(3, 40, 126),
+        calm_effort=Effort(3, 24, 46),
+        lone_effort=Effort(3, 32, 62),
         search_cut=0.1,
+        search_least=0.005,
         ring=(2.0, 0.8),
         filled=(0.15, 0.003),
         ridge_by_penalty=0.15,

@@ -2,44 +2,53 @@
 
 import numpy as np
 
-from ..._canvas import CELL, PAD
-from ..._types import Array, Pixels
+from ..._canvas import PAD
+from ..._types import Array, Bools, Floats, Pixels
 from .model import PITCH, Model
-from .sheet import Sheet
+
+LONE = 2  # an effort's place in Model.efforts, after 0 for the full one and 1 for the calm one
 
 
-def place_targets(places: Pixels, shape: tuple[int, ...], model: Model, sweep: int) -> Pixels:
-    """The middles, as (2, N), of the squares of a grid that hold any of the places.
+def choose_efforts(contrast: Floats, lone: Bools, model: Model) -> Array:
+    """Each missing pixel's effort, from the range of values round it."""
+    squares = np.square(contrast, dtype=np.float64)
+    return np.where(lone, LONE, squares < model.calm_contrast**2 * squares.sum() / len(squares))
 
-    The first sweep's squares straddle the multiples of the stride, where lost blocks have their edges.
+
+def place_targets(places: Pixels, efforts: Array, shape: tuple[int, ...], model: Model, sweep: int) -> Array:
+    """Rows of (y, x, search radius, number of neighbours): one in each square that holds any of the places.
+
+    Each effort has its own grid of squares. The first sweep's straddle the multiples of the stride, where lost
+    blocks have their edges.
     """
-    stride = model.stride
-    shift, span = (sweep + 1) * stride // 2, shape[1] // stride + sweep + 2
-    down, across = (places + shift) // stride
-    squares = np.array(np.divmod(np.bincount(down * span + across).nonzero()[0], span))
-    last = [[shape[0] - PAD - 1], [shape[1] - PAD - 1]]
-    return np.minimum(np.maximum(squares * stride + (stride // 2 - shift), PAD), last)
+    parts = []
+    for effort in np.bincount(efforts).nonzero()[0].tolist():
+        stride, *size = model.efforts[effort]
+        shift, span = (sweep + 1) * stride // 2, shape[1] // stride + sweep + 2
+        down, across = (places.compress(efforts == effort, axis=1) + shift) // stride
+        squares = np.bincount(down * span + across).nonzero()[0]
+        targets = np.empty((len(squares), 4), np.intc)
+        targets[:, 0], targets[:, 1], targets[:, 2:] = *np.divmod(squares, span), size
+        centres = np.maximum(targets[:, :2] * stride + (stride // 2 - shift), PAD)
+        targets[:, :2] = np.minimum(centres, (shape[0] - PAD - 1, shape[1] - PAD - 1))
+        parts.append(targets)
+    return np.concatenate(parts)
 
 
-def schedule(centres: Pixels, sheet: Sheet, squared_depth: Array, model: Model) -> list[list[Array]]:
-    """Rounds of tiles of targets, as rows of (y, x, search radius, number of neighbours).
+def schedule(targets: Array, penalty: Floats, squared_depth: Array, model: Model) -> list[list[Array]]:
+    """Rounds of tiles of targets.
 
     Tiles are coloured 2 x 2, so none of a round can see what another writes, and they run in parallel.
     In a tile, the most surrounded targets go first.
     """
-    y, x = centres
-    crowding = (sheet.penalty[y, x] - 1) / model.hole_penalty
-    contrast = sheet.spread[y // CELL, x // CELL].astype(np.float64) ** 2
-    targets = np.empty((len(y), 4), np.intc)
-    targets[:, :2], targets[:, 2:] = centres.T, model.effort
-    targets[contrast < model.calm_contrast**2 * contrast.sum() / len(y), 2:] = model.calm_effort
-    targets[crowding < model.lone_crowding, 2:] = model.lone_effort
-    if len(y) == 1:
+    if len(targets) == 1:
         return [[targets]]
-
-    down, across = (centres - PAD) // (model.effort.radius + PITCH)
-    colour, tile = down % 2 * 2 + across % 2, down * sheet.penalty.shape[1] + across
-    order = np.lexsort((crowding + model.depth_key * np.sqrt(squared_depth[y, x]), tile))
+    y, x = targets[:, 0], targets[:, 1]
+    side = model.effort.radius + PITCH
+    down, across = (y - PAD) // side, (x - PAD) // side
+    colour, tile = down % 2 * 2 + across % 2, down * penalty.shape[1] + across
+    lateness = penalty[y, x] / model.hole_penalty + model.depth_key * np.sqrt(squared_depth[y, x])
+    order = np.lexsort((lateness, tile))
     targets, tile = targets[order], tile[order]
     starts = [0, *((tile[1:] != tile[:-1]).nonzero()[0] + 1).tolist()]
     rounds: list[list[Array]] = [[], [], [], []]

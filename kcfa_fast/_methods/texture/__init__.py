@@ -5,7 +5,7 @@ import numpy as np
 from ..._canvas import Canvas
 from ..._kernels import Kernels
 from ..._threads import Crew
-from ..._types import Bools, Floats
+from ..._types import Floats, Pixels
 from .board import Board
 from .guide import Guide
 from .style import STYLE
@@ -15,20 +15,21 @@ FINEST_SHARE = 0.75  # of the work; each level has a quarter of the nodes of the
 
 
 def synthesise(
-    canvas: Canvas, zone: Bools, axes: Floats, error: Floats, kernels: Kernels, crew: Crew
-) -> Floats | None:
-    """Textured values for the zone's pixels, as (C, N); None if there is no whole patch to copy."""
+    canvas: Canvas, pixels: Pixels, axes: Floats, error: Floats, sweeps: int, kernels: Kernels, crew: Crew
+) -> Floats:
+    """Textured values for the pixels, as (C, N); the present ones if there is no whole patch to copy."""
+    estimate, zone = canvas.flat.take(pixels, axis=1), np.zeros(canvas.state.shape, bool)
+    zone.put(pixels, True)
     guide = Guide.of(canvas, zone, axes, error, kernels)
-    board = Board(guide, 0, kernels)
+    board = Board(guide, 0, sweeps, kernels)
     if not len(board.sources):
-        return None
+        return estimate
     _arrange(board, guide, 0, kernels, crew)
 
     tones = kernels.blur(canvas.planes, STYLE.band_sigma)
     shifts = level_seams(board, tones, soften(pull(board, guide, tones, len(tones), kernels), board, guide))
     values = board.vote(tones, shifts, STYLE.tone_sigma)
     values += board.vote(np.subtract(canvas.planes, tones, out=tones), 0 * shifts, STYLE.detail_sigma)
-    estimate = canvas.flat.take(board.pixels, axis=1)
     return estimate + np.minimum(guide.depth.take(board.pixels) / STYLE.rim, 1) * (values - estimate)
 
 
@@ -37,7 +38,7 @@ def _arrange(board: Board, guide: Guide, level: int, kernels: Kernels, crew: Cre
     inherited = False
     if guide.depth.max() > STYLE.coarsest_depth * 2**level:
         coarse_guide = guide.halved(kernels)
-        coarse = Board(coarse_guide, level + 1, kernels)
+        coarse = Board(coarse_guide, level + 1, board.sweeps, kernels)
         if inherited := len(coarse.sources) >= STYLE.fewest_sources:
             _arrange(coarse, coarse_guide, level + 1, kernels, crew.share(1 - FINEST_SHARE))
             board.inherit(coarse)

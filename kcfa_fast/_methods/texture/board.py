@@ -20,8 +20,8 @@ REUSE_SIGMA = 0.75  # in cells; sources this near each other count as the same s
 class Board:
     """Nodes are the grid's patches that touch the zone. They are numbered by their place in the grid."""
 
-    def __init__(self, guide: Guide, level: int, kernels: Kernels) -> None:
-        self._kernels, self.coherence = kernels, STYLE.coherence
+    def __init__(self, guide: Guide, level: int, sweeps: int, kernels: Kernels) -> None:
+        self._kernels, self.sweeps, self.coherence = kernels, sweeps, STYLE.coherence
         self.side, self.stride, self.rounds = STYLE.levels[min(level, len(STYLE.levels) - 1)]
         zone, usable, stride = guide.zone, guide.usable, self.stride
         self.features = guide.features.copy()
@@ -71,10 +71,10 @@ class Board:
             cover = uses.reshape(1, *self.penalty.shape).astype(np.float32) * (self.stride / CELL) ** 2
             cover = self._kernels.blur(cover, REUSE_SIGMA)[0]
             self.penalty = 1 + STYLE.reuse_penalty * np.maximum(cover - STYLE.free_uses, 0)
-        for sweep in range(STYLE.sweeps):
-            match = partial(self._kernels.match, self, turn * STYLE.sweeps + sweep, STYLE.radius)
+        for sweep in range(self.sweeps):
+            match = partial(self._kernels.match, self, turn * self.sweeps + sweep, STYLE.radius)
             for tasks in self._tasks:
-                crew.share(0.5 / STYLE.sweeps).run(match, tasks)
+                crew.share(0.5 / self.sweeps).run(match, tasks)
 
     def vote(self, planes: Floats, shifts: Floats, sigma: float) -> Floats:
         """The zone's values, as (C, N): the average of the source patches over each, with their shifts."""

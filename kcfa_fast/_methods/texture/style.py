@@ -27,7 +27,6 @@ class Style:
     reuse_penalty: float = 0.25  # for each use of a place beyond ``free_uses``, against repeated stamps
     free_uses: float = 1.5
     radius: int = 128  # of the random search
-    sweeps: int = 3  # of the search in each round
 
     # Voting
     vote_sigma: float = 4.0  # between rounds

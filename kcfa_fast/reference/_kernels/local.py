@@ -115,11 +115,11 @@ class Regressor:
 
         Returns its share of each.
         """
-        sheet, reached, weights = self._sheet, self._window > 0, trust * self._window
+        sheet, weights = self._sheet, trust * self._window
         sheet.confidence.ravel()[pixels] += weights
-        shares = np.divide(weights, sheet.confidence.take(pixels), out=np.zeros(len(pixels)), where=reached)
+        shares = weights / sheet.confidence.take(pixels)
         hole = sheet.roles.take(pixels) >= UNFILLED
-        sheet.roles.put(pixels[hole & reached], FILLED)
+        sheet.roles.put(pixels[hole], FILLED)
         planes, guides, residual = (
             a.reshape(len(a), -1) for a in (sheet.planes, sheet.guides, sheet.residual)
         )
