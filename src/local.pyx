@@ -19,7 +19,7 @@ cdef enum:
     STRIP = ROWS * PITCH // LANES
 
 cdef struct Model:
-    float search_cut, remoteness, mean_share, slope_damping, floor
+    float search_cut, search_budget, remoteness, mean_share, slope_damping, floor
     float bandwidth, ridge, ridge_by_distance, ridge_by_penalty, outlier_ratio
     float confidence_power, unseen_share
 
@@ -74,7 +74,7 @@ cdef class Regressor:
     cdef void fill_target(self, Workspace* work, int y, int x, int radius, int wanted) noexcept nogil:
         self.weigh_pixels(work, y, x)
         cdef Py_ssize_t n = self.search(work, y, x, radius, wanted)
-        choose_support(work.fit_weights, &self.cuts[PITCH, 0], 0, self.width, &work.support)
+        choose_support(work.fit_weights, &self.cuts[PITCH, 0], 0, 0, self.width, &work.support)
         if n == 0 or work.support.count == 0:
             return
         fit_trend(
@@ -106,7 +106,7 @@ cdef class Regressor:
         cdef Support* support = &work.support
         cdef const float* target = &self.guides[0, y, x]
         cdef Py_ssize_t k
-        choose_support(work.search_weights, &self.cuts[0, 0], self.model.search_cut, self.width, support)
+        choose_support(work.search_weights, &self.cuts[0, 0], self.model.search_cut, self.model.search_budget, self.width, support)
         for k in range(support.count):
             work.values[k] = support.roots[k] * target[support.offsets[k]]
         cdef Template template = Template(

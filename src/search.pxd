@@ -27,15 +27,15 @@ cdef struct Field:
 
 
 cdef inline void block_distances(
-    const float* corner, Py_ssize_t width, const Template* template, vec* sums,
+    const float* corner, Py_ssize_t width, const Template* template, float floor, vec* sums,
 ) noexcept nogil:
-    """Add the weighted squared distances of a block of candidates to ``sums``."""
+    """The weighted squared distances of a block of candidates, plus the floor."""
     cdef vec[BLOCK_ROWS] partial
     cdef vec root, value, difference
     cdef const float* pixel
     cdef Py_ssize_t k, r
     for r in range(BLOCK_ROWS):
-        partial[r] = sums[r]
+        partial[r] = splat(floor)
     for k in range(template.count):
         pixel = corner + template.offsets[k]
         root, value = splat(template.roots[k]), splat(template.values[k])
@@ -55,10 +55,10 @@ cdef inline Py_ssize_t nearest(
     The window starts ``radius`` before the target and has twice that side, so it can be whole vectors.
     ``keys`` is scratch of MAX_KEYS floats, and holds the chosen patches' keys afterwards.
     """
-    cdef vec[BLOCK_ROWS] sums
-    cdef vec across, factor, score
+    cdef vec across, down, factor, score, remoteness = splat(field.remoteness)
+    cdef const float* penalty = field.penalty
     cdef ivec lanes, labels
-    cdef Py_ssize_t i, corner, count = 0
+    cdef Py_ssize_t i, corner, count = 0, width = field.width
     cdef int r, dy, dx
     cdef int top = max(-radius, field.border - y), bottom = min(radius, field.height - field.border - y)
     cdef int left = max(-radius, field.border - x), right = min(radius, field.width - field.border - x)
@@ -66,20 +66,23 @@ cdef inline Py_ssize_t nearest(
         (<int*>&lanes)[r] = r
 
     for dx from left <= dx < right by LANES:
-        across = lane_numbers() + splat(dx)
-        factor = splat(1) + splat(field.remoteness) * vmax(across, -across)
-        factor = pick(less(across, splat(right)), factor, splat(INFINITY))
+        corner = y * width + x + dx
+        # Two passes over each strip, so that the first has all the registers.
         for dy from top <= dy < bottom by BLOCK_ROWS:
-            corner = (y + dy) * field.width + x + dx
-            for r in range(BLOCK_ROWS):
-                sums[r] = splat(field.floor)
-            block_distances(field.plane + corner, field.width, template, sums)
-            labels = lanes + isplat((dy + MAX_RADIUS) * LABEL_STRIDE + dx + MAX_RADIUS)
-            for r in range(BLOCK_ROWS):
-                score = sums[r] * load(field.penalty + corner + r * field.width)
-                score = score * (factor + splat(field.remoteness * abs(dy + r)))
-                store(keys + count + r * LANES, labelled(score, labels + isplat(r * LABEL_STRIDE)))
-            count += LANES * min(<int>BLOCK_ROWS, bottom - dy)
+            block_distances(
+                field.plane + corner + dy * width, width, template, field.floor,
+                <vec*>(keys + count) + (dy - top),
+            )
+        across = lane_numbers() + splat(dx)
+        factor = splat(1) + remoteness * vmax(across, -across)
+        factor = pick(less(across, splat(right)), factor, splat(INFINITY))
+        labels = lanes + isplat((top + MAX_RADIUS) * LABEL_STRIDE + dx + MAX_RADIUS)
+        down = splat(top)
+        for dy in range(top, bottom):
+            score = load(keys + count) * load(penalty + corner + dy * width)
+            store(keys + count, labelled(score * (factor + remoteness * vmax(down, -down)), labels))
+            down, labels = down + splat(1), labels + isplat(LABEL_STRIDE)
+            count += LANES
     if top <= 0 < bottom and left <= 0 < right:
         keys[(-left // LANES * (bottom - top) - top) * LANES + -left % LANES] = INFINITY
 

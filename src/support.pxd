@@ -1,6 +1,6 @@
 """A target patch's weighted pixels, and the plane fitted through them."""
 from libc.math cimport sqrtf
-from simd cimport LANES, lane_bits, less, load, lowest_bit, splat, vec, vmax
+from simd cimport LANES, lane_bits, less, load, lowest_bit, splat, total as lane_total, vec, vmax
 
 cdef enum:
     HALF = 7  # patches are 15 x 15
@@ -23,20 +23,25 @@ cdef struct Trend:
 
 
 cdef inline void choose_support(
-    const float* weights, const float* cuts, float raised, Py_ssize_t width, Support* support,
+    const float* weights, const float* cuts, float raised, float budget, Py_ssize_t width,
+    Support* support,
 ) noexcept nogil:
     """Keep the patch's pixels that weigh more than their ``cuts`` times the heaviest.
 
-    Each then weighs at least ``raised`` times the heaviest, and so stands for those left out round it.
+    Each then weighs at least ``raised`` times the heaviest, and so stands for those left out round it. Where
+    that would keep more pixels than the ``budget``, the heaviest is taken to be heavier.
     """
-    cdef vec heaviest = splat(0)
+    cdef vec heaviest = splat(0), sums = splat(0)
     cdef float most = 0, total = 0
     cdef int place, k, count = 0
     cdef unsigned kept
     for place from 0 <= place < AREA by LANES:
         heaviest = vmax(heaviest, load(weights + place))
+        sums = sums + load(weights + place)
     for k in range(LANES):
         most = max(most, (<float*>&heaviest)[k])
+    if raised:
+        most = max(most, lane_total(sums) / (budget * raised))
     for place from 0 <= place < AREA by 32:
         kept = 0
         for k from 0 <= k < 32 by LANES:

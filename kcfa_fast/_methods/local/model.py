@@ -58,6 +58,7 @@ class Model:
     rough: tuple[float, float] = (0.1, 0.0044)
     filled: tuple[float, float] = (0.3, 0.003)
     search_cut: float = 0.5  # lighter pixels are thinned out in proportion, and count as this heavy
+    search_budget: int = 32  # and further, to leave about this many pixels at most
     search_least: float = 0.02  # these are too light to be sampled at all
     fit_cut: float = 0.015  # lighter pixels are left out of the regression
 
@@ -146,6 +147,7 @@ MODELS = {
         window_sigma=1.8,
         thin_depth=5,
         texture_sweeps=1,
+        search_budget=24,
         filled=(0.1, 0.003),
         ridge_by_penalty=2.0,
         ridge_by_distance=0.4,
@@ -162,6 +164,7 @@ MODELS = {
         calm_effort=Effort(3, 24, 46),
         lone_effort=Effort(3, 32, 62),
         search_cut=0.1,
+        search_budget=100,
         search_least=0.005,
         ring=(2.0, 0.8),
         filled=(0.15, 0.003),

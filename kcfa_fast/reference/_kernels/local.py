@@ -13,9 +13,12 @@ from .search import Field
 Y, X = (side.ravel() for side in np.mgrid[-HALF : HALF + 1, -HALF : HALF + 1])
 
 
-def support(weights: Array, cuts: Array, raised: float) -> Array:
-    """The weights over ``cuts`` times the heaviest, each at least ``raised`` times it; zero elsewhere."""
-    most = weights.max()
+def support(weights: Array, cuts: Array, raised: float = 0, budget: int = 0) -> Array:
+    """The weights over ``cuts`` times the heaviest, each at least ``raised`` times it; zero elsewhere.
+
+    Where that would keep more pixels than the ``budget``, the heaviest is taken to be heavier.
+    """
+    most = max(weights.max(), weights.sum() / np.float32(budget * raised) if raised else 0)
     return np.where(weights > most * cuts, np.maximum(weights, most * raised), 0).astype(np.float64)
 
 
@@ -58,7 +61,9 @@ class Regressor:
         """The weights of a target's pixels in the search and in the regression."""
         roles = self._sheet.roles.take(y * self._width + x + self._offsets)
         search, fit = self._by_role[roles].T * self._by_place
-        return support(search, self._cuts[0], self._model.search_cut), support(fit, self._cuts[1], 0)
+        return support(search, self._cuts[0], self._model.search_cut, self._model.search_budget), support(
+            fit, self._cuts[1]
+        )
 
     def _fill_target(self, y: int, x: int, radius: int, wanted: int) -> None:
         sheet, model = self._sheet, self._model
