@@ -105,7 +105,10 @@ class Model:
             passes=1,
             effort=self.effort._replace(stride=max(self.effort.stride, self.coarse_stride)),
             window_sigma=max(self.window_sigma, 2.2),
-            mean_share=0.75,
+            mean_share=0.55,
+            ridge_by_penalty=max(self.ridge_by_penalty, 1.5),
+            confidence_power=0.8,
+            search_budget=max(self.search_budget, 48),
             rough=(0.05, 0.002),
             smooth_range=(0.5, 1.5),
         )
