@@ -69,7 +69,9 @@ def folder() -> None:
         def by_hand() -> None:
             for path in (root / "in").iterdir():
                 image = pyvips.Image.new_from_buffer(path.read_bytes(), "").numpy()
-                pyvips.Image.new_from_array(inpaint(image, mask)).write_to_buffer(".png")
+                pyvips.Image.new_from_array(inpaint(image, mask)).pngsave_buffer(
+                    filter=pyvips.ForeignPngFilter.PAETH
+                )
 
         command = partial(
             python, "-m", "kcfa_fast", root / "in", root / "mask.png", "--overwrite", "-o", root / "out"

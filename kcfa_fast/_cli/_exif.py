@@ -1,6 +1,7 @@
 """EXIF blocks, through Pillow."""
 
 import struct
+import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,6 +17,7 @@ _PREFIX = b"Exif\0\0"
 
 # Cameras and editors keep previews in the first four. The last is an offset into the old block.
 _DROPPED = (IFD.MakerNote, Base.XMLPacket, Base.ImageResources, Base.DNGPrivateData, IFD.Interop)
+_FILTER_LOCK = threading.Lock()  # the warnings filter belongs to the whole process
 
 
 def parse(block: bytes | None) -> Image.Exif:
@@ -48,7 +50,7 @@ def without_previews(block: bytes, path: Path) -> bytes | None:
 def going_on_if_damaged(path: Path) -> Iterator[None]:
     """Turn bad EXIF data into a note: viewers show such a file, so it is filled."""
     try:
-        with warnings.catch_warnings():
+        with _FILTER_LOCK, warnings.catch_warnings():
             warnings.simplefilter("ignore")  # Pillow warns of each tag that it skips.
             yield
     except (SyntaxError, struct.error, ValueError, TypeError, AttributeError):  # all raised by bad tags

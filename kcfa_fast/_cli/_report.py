@@ -13,7 +13,7 @@ class CommandError(Exception):
 def say(message: str) -> None:
     """Print one line on standard error, over the progress bar if there is one."""
     erase_line = "\r\x1b[K" if sys.stderr.isatty() else ""
-    print(f"{erase_line}kcfa-fast: {' '.join(message.splitlines())}", file=sys.stderr)
+    print(f"{erase_line}kcfa-fast: {' '.join(message.splitlines())}\n", end="", file=sys.stderr)
 
 
 @contextmanager

@@ -1,8 +1,11 @@
 """The command's steps: plan, read, find the holes, fill, write."""
 
 import sys
+import threading
 from argparse import Namespace
+from collections import Counter
 from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
 
 from . import _formats
@@ -18,6 +21,7 @@ from ._report import CommandError, blaming, say
 Progress = Callable[[int, int], None]
 
 _BAR_DELAY = 0.5  # seconds; a bar for shorter work would only flicker
+_FILES_AT_ONCE = 2  # so that one is filled while the other is decoded or encoded, on a single thread
 
 
 def run(arguments: Namespace) -> int:
@@ -34,23 +38,39 @@ def run(arguments: Namespace) -> int:
 def _run_folder(arguments: Namespace) -> int:
     jobs = folder_jobs(arguments)
     finder = HoleFinder(arguments)
-    skipped = failed = 0
-    with _progress_bar("{l_bar}{bar}| {n}/{total} images, {elapsed}<{remaining}") as progress:
-        for done, job in enumerate(jobs, 1):
-            try:
-                with blaming(job.image):
-                    if job.refusal is not None:
-                        raise ValueError(job.refusal)
-                    if arguments.overwrite or not all(path.exists() for path in job.targets):
-                        _run_job(job, finder, arguments, None)
-                    else:
-                        skipped += 1
-            except CommandError as error:
-                say(str(error))
-                failed += 1
-            if progress is not None:
-                progress(done, len(jobs))
-    filled = len(jobs) - skipped - failed
+    ended = threading.Event()
+
+    def stop_if_ended(done: int, total: int) -> None:
+        if ended.is_set():
+            raise CancelledError
+
+    def attempt(job: Job) -> str:
+        try:
+            with blaming(job.image):
+                if job.refusal is not None:
+                    raise ValueError(job.refusal)
+                if not arguments.overwrite and all(path.exists() for path in job.targets):
+                    return "skipped"
+                _run_job(job, finder, arguments, stop_if_ended)
+        except CommandError as error:
+            say(str(error))
+            return "failed"
+        return "filled"
+
+    outcomes: Counter[str] = Counter()
+    with (
+        _progress_bar("{l_bar}{bar}| {n}/{total} images, {elapsed}<{remaining}") as progress,
+        ThreadPoolExecutor(min(arguments.workers or _FILES_AT_ONCE, _FILES_AT_ONCE)) as pool,
+    ):
+        try:
+            for outcome in pool.map(attempt, jobs):
+                outcomes[outcome] += 1
+                if progress is not None:
+                    progress(outcomes.total(), len(jobs))
+        finally:  # After Ctrl-C, the files in hand stop too.
+            ended.set()
+            pool.shutdown(cancel_futures=True)
+    filled, skipped, failed = (outcomes[name] for name in ("filled", "skipped", "failed"))
     print(f"{jobs[0].output.parent}: {filled} filled, {skipped} already there, {failed} failed")
     return 1 if failed else 0
 

@@ -1,4 +1,7 @@
+import os
 import shutil
+import signal
+import time
 from pathlib import Path
 
 import numpy as np
@@ -73,3 +76,23 @@ def test_refusals(refused):
     assert "is also an input" in refused("in mask.png -o in --overwrite")
     assert "must be a folder" in refused("in mask.png -o out.png")
     assert "absent.png: No such file" in refused("in absent.png")
+
+
+def test_ctrl_c_stops_the_files_in_hand_and_starts_no_more(run, monkeypatch):
+    for number in range(9):
+        shutil.copy("photo.png", f"in/{number}.png")
+    calls = []
+
+    def endless(*_, progress, **__):
+        calls.append(progress)
+        if len(calls) == 1:
+            time.sleep(0.2)  # until the command is waiting for it
+            os.kill(os.getpid(), signal.SIGINT)
+        while True:
+            progress(0, 1)
+            time.sleep(0.01)
+
+    monkeypatch.setattr(kcfa_fast, "inpaint", endless)
+    assert run("in mask.png -o out", 130).err == "kcfa-fast: interrupted\n"
+    assert len(calls) < 5
+    assert not Path("out").exists()

@@ -18,8 +18,8 @@ def choose_efforts(contrast: Floats, lone: Bools, model: Model) -> Array:
 def place_targets(places: Pixels, efforts: Array, shape: tuple[int, ...], model: Model, sweep: int) -> Array:
     """Rows of (y, x, search radius, number of neighbours): one in each square that holds any of the places.
 
-    Each effort has its own grid of squares. The first sweep's straddle the multiples of the stride, where lost
-    blocks have their edges.
+    Each effort has its own grid of squares. The first sweep's straddle the multiples of the stride, where
+    lost blocks have their edges.
     """
     parts = []
     for effort in np.bincount(efforts).nonzero()[0].tolist():

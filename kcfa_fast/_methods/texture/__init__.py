@@ -18,30 +18,32 @@ def synthesise(
     canvas: Canvas, pixels: Pixels, axes: Floats, error: Floats, sweeps: int, kernels: Kernels, crew: Crew
 ) -> Floats:
     """Textured values for the pixels, as (C, N); the present ones if there is no whole patch to copy."""
-    estimate, zone = canvas.flat.take(pixels, axis=1), np.zeros(canvas.state.shape, bool)
+    zone = np.zeros(canvas.state.shape, bool)
     zone.put(pixels, True)
     guide = Guide.of(canvas, zone, axes, error, kernels)
     board = Board(guide, 0, sweeps, kernels)
     if not len(board.sources):
-        return estimate
+        return canvas.flat.take(pixels, axis=1)
     _arrange(board, guide, 0, kernels, crew)
 
     tones = kernels.blur(canvas.planes, STYLE.band_sigma)
     shifts = level_seams(board, tones, soften(pull(board, guide, tones, len(tones), kernels), board, guide))
-    values = board.vote(tones, shifts, STYLE.tone_sigma)
-    values += board.vote(np.subtract(canvas.planes, tones, out=tones), 0 * shifts, STYLE.detail_sigma)
-    return estimate + np.minimum(guide.depth.take(board.pixels) / STYLE.rim, 1) * (values - estimate)
+    depth = guide.depth.take(pixels)
+
+    def band(planes: Floats, shifts: Floats, sigma: float, rim: float) -> Floats:
+        own = planes.reshape(len(planes), -1).take(pixels, axis=1)
+        return own + np.minimum(depth / rim, 1) * (board.vote(planes, shifts, sigma) - own)
+
+    values = band(tones, shifts, STYLE.tone_sigma, STYLE.tone_rim)
+    details = np.subtract(canvas.planes, tones, out=tones)
+    return values + band(details, 0 * shifts, STYLE.detail_sigma, STYLE.detail_rim)
 
 
 def _arrange(board: Board, guide: Guide, level: int, kernels: Kernels, crew: Crew) -> None:
     """Choose each node's source, from coarse to fine."""
-    inherited = False
-    if guide.depth.max() > STYLE.coarsest_depth * 2**level:
-        coarse_guide = guide.halved(kernels)
-        coarse = Board(coarse_guide, level + 1, board.sweeps, kernels)
-        if inherited := len(coarse.sources) >= STYLE.fewest_sources:
-            _arrange(coarse, coarse_guide, level + 1, kernels, crew.share(1 - FINEST_SHARE))
-            board.inherit(coarse)
+    inherited = guide.depth.max() > STYLE.coarsest_depth * 2**level and _inherit(
+        board, guide, level, kernels, crew
+    )
     tones = kernels.blur(guide.features, STYLE.band_sigma)
     for turn in range(board.rounds):
         if turn or inherited:
@@ -49,3 +51,13 @@ def _arrange(board: Board, guide: Guide, level: int, kernels: Kernels, crew: Cre
             values = restrain(board.vote(board.features, shifts, STYLE.vote_sigma), board, guide)
             Canvas(board.features, guide.state).put(board.pixels, values)
         board.search(turn, crew.share(FINEST_SHARE / board.rounds))
+
+
+def _inherit(board: Board, guide: Guide, level: int, kernels: Kernels, crew: Crew) -> bool:
+    """Start from the arrangement at half the size, if there is enough to copy there."""
+    coarse_guide = guide.halved(kernels)
+    coarse = Board(coarse_guide, level + 1, board.sweeps, kernels)
+    if enough := len(coarse.sources) >= STYLE.fewest_sources:
+        _arrange(coarse, coarse_guide, level + 1, kernels, crew.share(1 - FINEST_SHARE))
+        board.inherit(coarse)
+    return enough

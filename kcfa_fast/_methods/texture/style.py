@@ -31,10 +31,11 @@ class Style:
     # Voting
     vote_sigma: float = 4.0  # between rounds
     band_sigma: float = 2.0  # parts the fine detail from the tones
-    detail_sigma: float = 0.9  # narrow, to stay sharp
+    detail_sigma: float = 0.6  # narrow, to stay sharp
     tone_sigma: float = 2.0  # wide, to leave no seam
     seam_steps: int = 2  # each spreads a jump in tone between sources a little further
-    rim: float = 3.5  # the depth at which the texture has fully taken over from the estimate
+    tone_rim: float = 7.0  # the depth at which the copied tones have fully taken over from the estimate's
+    detail_rim: float = 1.2  # and the copied detail; any deeper, and the rim would show as a soft ring
 
     # The pull of the tones towards the least-error estimate, which carries edges through the hole
     tint: float = 0.3  # the largest shift of a final patch's colour, in predicted errors
