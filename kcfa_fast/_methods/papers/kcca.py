@@ -19,11 +19,11 @@ MODEL = Clustering(
     radius=48,
     support=48,
     bandwidth=12.0,
-    ridge=0.08,
+    ridge=0.12,
     crowding=1.0,
     remoteness=0.08,
-    whitening=0.05,
-    outsider_ridge=0.08,
+    whitening=0.5,
+    outsider_ridge=0.06,
 )
 RUN = 12  # patches along a row in one task; the largest ones then take a fraction of a second
 

@@ -28,15 +28,11 @@ def synthesise(
 
     tones = kernels.blur(canvas.planes, STYLE.band_sigma)
     shifts = level_seams(board, tones, soften(pull(board, guide, tones, len(tones), kernels), board, guide))
-    depth = guide.depth.take(pixels)
-
-    def band(planes: Floats, shifts: Floats, sigma: float, rim: float) -> Floats:
-        own = planes.reshape(len(planes), -1).take(pixels, axis=1)
-        return own + np.minimum(depth / rim, 1) * (board.vote(planes, shifts, sigma) - own)
-
-    values = band(tones, shifts, STYLE.tone_sigma, STYLE.tone_rim)
-    details = np.subtract(canvas.planes, tones, out=tones)
-    return values + band(details, 0 * shifts, STYLE.detail_sigma, STYLE.detail_rim)
+    own = tones.reshape(len(tones), -1).take(pixels, axis=1)
+    # Only the tones fade in: the estimate's detail would show as a soft ring.
+    copied = np.minimum(guide.depth.take(pixels) / STYLE.rim, 1)
+    values = own + copied * (board.vote(tones, shifts, STYLE.tone_sigma) - own)
+    return values + board.vote(np.subtract(canvas.planes, tones, out=tones), 0 * shifts, STYLE.detail_sigma)
 
 
 def _arrange(board: Board, guide: Guide, level: int, kernels: Kernels, crew: Crew) -> None:

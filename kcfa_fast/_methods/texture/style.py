@@ -19,30 +19,29 @@ class Style:
 
     # Search
     energy_sigma: float = 2.5  # of the local gradient energy, which keeps flat patches out of texture
-    energy_weight: float = 2.75  # against colour
+    energy_weight: float = 3.25  # against colour
     hole_weight: float = 0.8  # of a pixel that is itself a guess
     peel: float = 0.8  # that weight's factor for each pixel of depth, so that structure grows in from the rim
     peel_depth: int = 16  # down to here
     coherence: float = 0.7  # the discount for continuing all four neighbours' sources
-    reuse_penalty: float = 0.25  # for each use of a place beyond ``free_uses``, against repeated stamps
+    reuse_penalty: float = 0.15  # for each use of a place beyond ``free_uses``, against repeated stamps
     free_uses: float = 1.5
     radius: int = 128  # of the random search
 
     # Voting
     vote_sigma: float = 4.0  # between rounds
     band_sigma: float = 2.0  # parts the fine detail from the tones
-    detail_sigma: float = 0.6  # narrow, to stay sharp
+    detail_sigma: float = 0.5  # narrow, to stay sharp
     tone_sigma: float = 2.0  # wide, to leave no seam
     seam_steps: int = 2  # each spreads a jump in tone between sources a little further
-    tone_rim: float = 7.0  # the depth at which the copied tones have fully taken over from the estimate's
-    detail_rim: float = 1.2  # and the copied detail; any deeper, and the rim would show as a soft ring
+    rim: float = 7.0  # the depth at which the copied tones have fully taken over from the estimate's
 
     # The pull of the tones towards the least-error estimate, which carries edges through the hole
-    tint: float = 0.3  # the largest shift of a final patch's colour, in predicted errors
+    tint: float = 0.4  # the largest shift of a final patch's colour, in predicted errors
     pull_sigma: float = 3.0
     fade: float = 18.0  # the depth at which the estimate has become a haze
     leash: float = 2.5  # deeper in, tones may stray by this many predicted errors
-    stray: float = 3.0  # and single pixels by this many, between rounds
+    stray: float = 2.2  # and single pixels by this many, between rounds
     busier: float = 2.5  # nor may their gradient energy pass this many times the rim's
 
 
