@@ -44,16 +44,21 @@ def peak_megabytes(call: Callable[[], object]) -> float:
     return peak / 1e6
 
 
+def damaged(truth: Array, mask: Array) -> Array:
+    image = truth.copy()
+    image[mask] = 0
+    return image
+
+
 def fill_and_time(
     method: Method, truth: Array, mask: Array, patience: float = PATIENCE
 ) -> tuple[Array, float]:
     """The method sees zeros in the holes, and only its values there count."""
-    damaged = truth.copy()
-    damaged[mask] = 0
-    result, time_taken = timed(partial(method, damaged, mask), patience)
+    fill = damaged(truth, mask)
+    result, time_taken = timed(partial(method, fill, mask), patience)
     values = np.asarray(result)[mask]
-    damaged[mask] = np.clip(np.rint(values), 0, scores.PEAK) if truth.dtype == np.uint8 else values
-    return damaged, time_taken
+    fill[mask] = np.clip(np.rint(values), 0, scores.PEAK) if truth.dtype == np.uint8 else values
+    return fill, time_taken
 
 
 def header(*names: str) -> None:

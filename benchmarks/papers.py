@@ -16,6 +16,7 @@ from ablations import ABLATIONS
 from images import photographs
 from kernel_pca import KernelPCA
 from matplotlib.figure import Figure
+from measure import damaged, header, row
 from scores import Array, detail, psnr, ssim
 from variants import Method, variant, windowed_criminisi
 
@@ -31,12 +32,6 @@ CROP = np.s_[:180, :240]  # on which the reference backend is timed, because it 
 
 criminisi, kcfa, kcca = (partial(kcfa_fast.inpaint, method=name) for name in ("criminisi", "kcfa", "kcca"))
 kcfa_15 = partial(kcfa, patch_size=15)
-
-
-def damaged(image: Array, mask: Array) -> Array:
-    result = image.copy()
-    result[mask] = 0
-    return result
 
 
 def score(method: Method, images: Images, make_mask: Callable[..., Array] = masks.text) -> Array:
@@ -60,9 +55,9 @@ def milliseconds(calls: Iterable[Callable[[], object]], repeats: int = REPEATS) 
 
 
 def show(corner: str, columns: Sequence[str], table: Table, formats: Sequence[str]) -> None:
-    print(f"\n| {corner} | {' | '.join(columns)} |\n|{'---|' * (len(columns) + 1)}")
-    for name, row in table.items():
-        print(f"| {name} | {' | '.join(map(format, row, formats))} |", flush=True)
+    header(corner, *columns)
+    for name, values in table.items():
+        row([name, *map(format, values, formats)])
 
 
 def draw(path: Path, label: str, columns: Sequence[str], table: Table, style: str = "o-") -> None:
@@ -118,7 +113,7 @@ def times(images: Images, plots: Path) -> None:
             table[f"{loss:.0%}"] = np.mean(rows, axis=0)
         draw(plots / f"times-{workers}.png", f"ms an image, workers={workers}", columns, table)
         table["sweep"] = np.mean(list(table.values()), axis=0)
-        table = {name: [*row, *(row[2] / row[:2])] for name, row in table.items()}
+        table = {name: [*ms, *(ms[2] / ms[:2])] for name, ms in table.items()}
         show(f"workers={workers}", columns, table, [".1f"] * 3 + [".2f"] * 2)
 
 
@@ -160,7 +155,7 @@ def estimators(images: Images, plots: Path) -> None:
         peer = partial(KCCA(2, kernel=["rbf", theirs]).fit, [x, y])
         fit = partial(decomposition.KCCA(2, kernel_y=ours).fit, x, y)
         table[f"`KCCA.fit`, {ours} y"] = milliseconds([peer, fit], 1)
-    table = {name: [*row, row[0] / row[1]] for name, row in table.items()}
+    table = {name: [*ms, ms[0] / ms[1]] for name, ms in table.items()}
     show("", ["peer ms", "ours ms", "speed-up"], table, [".3f", ".3f", ".1f"])
 
 

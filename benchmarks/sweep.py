@@ -18,7 +18,7 @@ EXACT = 99.0  # dB, shown for a fill with no error
 
 def cases() -> Iterator[tuple[str, Array, Array]]:
     for height, width in (32, 32), (128, 128), (1080, 1920), (3000, 4000), (6000, 8400):
-        yield f"{width} x {height}, blocks", images.mosaic(height, width), masks.blocks((height, width), 1)
+        yield f"{width} x {height}, blocks", images.mosaic(height, width), masks.blocks((height, width))
     shape = 720, 960
     photo, text = images.mosaic(*shape), masks.text(shape, 1)
     for channels in 1, 3, 4, 12:
@@ -53,10 +53,7 @@ def measure(names: list[str], image: Array, mask: Array) -> dict[str, tuple[floa
     for name in names:
         if name != "biharmonic" or mask.sum() <= BIHARMONIC_PIXELS:
             with suppress(cv2.error):  # Telea takes few dtypes and channel counts
-                method = METHODS[name]
-                # The biharmonic peer rescales integers, and rounding it is no part of the method.
-                pixels = image.astype(float) if name == "biharmonic" and image.dtype != np.uint8 else image
-                fill, time_taken = fill_and_time(method, pixels, mask)
+                fill, time_taken = fill_and_time(METHODS[name], image, mask)
                 results[name] = min(scores.psnr(image, fill, mask), EXACT), time_taken
     return results
 

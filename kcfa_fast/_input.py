@@ -61,7 +61,7 @@ def check_out(out: Any, array: Array) -> None:
 def split_layers(image: Any, array: Array, mask: Any, source: Any, channel_axis: int) -> list[Layer]:
     """Group the image's channels by their masks."""
     hidden = np.ma.getmaskarray(image) if np.ma.isMaskedArray(image) else None
-    mask = _own_mask(array, hidden) if mask is None else _as_flags("mask", mask)
+    mask = own_mask(array, hidden) if mask is None else _as_flags("mask", mask)
     pixels = channels_last(array, channel_axis)
     plane = pixels.shape[:2]
     if mask.shape not in (plane, (*plane, 1), array.shape):
@@ -92,7 +92,8 @@ def split_layers(image: Any, array: Array, mask: Any, source: Any, channel_axis:
     return layers
 
 
-def _own_mask(array: Array, hidden: Array | None) -> Array:
+def own_mask(array: Array, hidden: Array | None) -> Array:
+    """What ``mask=None`` means."""
     if array.dtype.kind == "f":
         return np.isnan(array) if hidden is None else np.isnan(array) | hidden
     if hidden is None:

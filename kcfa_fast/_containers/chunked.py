@@ -17,7 +17,7 @@ from dask.array.overlap import ensure_minimum_chunksize
 from dask.base import tokenize
 from dask.highlevelgraph import HighLevelGraph
 
-from .._input import USUAL_CHANNELS, as_image
+from .._input import USUAL_CHANNELS, as_image, own_mask
 from .._options import Options
 from . import Filler
 from .neighbourhood import LEAST_MARGIN, Layout, fill_chunk
@@ -44,7 +44,7 @@ def fill_lazily(
     pixels = channels_last(da.ma.getdata(image) if masked else image)
     plane, channels = pixels.shape[:2], pixels.shape[2]
     if mask is None:
-        missing = _own_mask(pixels, hidden)
+        missing: Any = own_mask(pixels, hidden)
     else:
         missing = channels_last(_flags("mask", mask, {plane, image.shape}))
     if channel_axis == -1 and missing.shape[2] > USUAL_CHANNELS >= min(plane):
@@ -60,16 +60,6 @@ def fill_lazily(
     filled = filled[..., 0] if image.ndim == 2 else da.moveaxis(filled, -1, channel_axis)
     filled = filled.rechunk(image.chunks)
     return (filled, error[0][..., 0].rechunk(pixels.chunks[:2])) if error else filled
-
-
-def _own_mask(pixels: Any, hidden: Any) -> Any:
-    if pixels.dtype.kind == "f":
-        return da.isnan(pixels) if hidden is None else da.isnan(pixels) | hidden
-    if hidden is None:
-        raise ValueError(
-            f"mask=None takes NaNs or a masked array's mask, but the image is plain {pixels.dtype}"
-        )
-    return hidden
 
 
 def _flags(name: str, flags: Any, shapes: set[tuple[int, ...]]) -> Any:
