@@ -15,6 +15,18 @@ FAR_LINK = 3  # odd, so that it joins nodes of opposite colours; also the grid's
 STEPS = np.array([(0, -1), (0, 1), (-1, 0), (1, 0)])
 NODES_PER_TASK = 384  # about half a millisecond
 REUSE_SIGMA = 0.75  # in cells; sources this near each other count as the same stamp
+LEAST_VARIANCE = np.float32(1e-6)  # the rounding of planes whose contrast is near 1
+
+
+def _dullness(guide: Guide, kernels: Kernels) -> Floats:
+    """A factor for each cell that falls with its contrast. Distance alone would favour dull patches."""
+    samples = guide.features[0, ::2, ::2]
+    mean, square = kernels.blur(np.array([samples, samples**2]), STYLE.contrast_sigma / 2)[
+        :, :: CELL // 2, :: CELL // 2
+    ]
+    variance = np.maximum(square - mean**2, 0)
+    variance += STYLE.contrast_floor * np.median(variance) + LEAST_VARIANCE
+    return np.ascontiguousarray(variance ** np.float32(-STYLE.boldness / 2))
 
 
 class Board:
@@ -31,7 +43,7 @@ class Board:
         self.weights.put(self.pixels, STYLE.hole_weight * STYLE.peel**depth)
         touching, self.barred = kernels.maximum(np.array([zone, ~usable], np.float32), self.side // 2) > 0
         self.sources = (~self.barred).ravel().nonzero()[0]
-        self.penalty = np.ones([side // CELL + 1 for side in zone.shape], np.float32)  # for each cell
+        self.penalty = self._dullness = _dullness(guide, kernels)  # for each cell
 
         self.width = zone.shape[1]
         active = np.pad(touching[PAD:-PAD:stride, PAD:-PAD:stride], FAR_LINK)
@@ -70,7 +82,7 @@ class Board:
             uses = np.bincount(y // CELL * self.penalty.shape[1] + x // CELL, minlength=self.penalty.size)
             cover = uses.reshape(1, *self.penalty.shape).astype(np.float32) * (self.stride / CELL) ** 2
             cover = self._kernels.blur(cover, REUSE_SIGMA)[0]
-            self.penalty = 1 + STYLE.reuse_penalty * np.maximum(cover - STYLE.free_uses, 0)
+            self.penalty = self._dullness * (1 + STYLE.reuse_penalty * np.maximum(cover - STYLE.free_uses, 0))
         for sweep in range(self.sweeps):
             match = partial(self._kernels.match, self, turn * self.sweeps + sweep, STYLE.radius)
             for tasks in self._tasks:

@@ -19,13 +19,16 @@ class Style:
 
     # Search
     energy_sigma: float = 2.5  # of the local gradient energy, which keeps flat patches out of texture
-    energy_weight: float = 3.25  # against colour
+    energy_weight: float = 2.1  # against colour
     hole_weight: float = 0.8  # of a pixel that is itself a guess
     peel: float = 0.8  # that weight's factor for each pixel of depth, so that structure grows in from the rim
     peel_depth: int = 16  # down to here
     coherence: float = 0.7  # the discount for continuing all four neighbours' sources
     reuse_penalty: float = 0.15  # for each use of a place beyond ``free_uses``, against repeated stamps
     free_uses: float = 1.5
+    boldness: float = 0.5  # distances are divided by this power of the source's contrast
+    contrast_sigma: float = 3.5  # about a patch
+    contrast_floor: float = 0.15  # of the median variance; flat sources are all alike
     radius: int = 128  # of the random search
 
     # Voting
@@ -34,13 +37,13 @@ class Style:
     detail_sigma: float = 0.5  # narrow, to stay sharp
     tone_sigma: float = 2.0  # wide, to leave no seam
     seam_steps: int = 2  # each spreads a jump in tone between sources a little further
-    rim: float = 7.0  # the depth at which the copied tones have fully taken over from the estimate's
+    rim: float = 8.0  # the depth at which the copied tones have fully taken over from the estimate's
 
     # The pull of the tones towards the least-error estimate, which carries edges through the hole
     tint: float = 0.4  # the largest shift of a final patch's colour, in predicted errors
-    pull_sigma: float = 3.0
+    pull_sigma: float = 3.0  # the pull is averaged this far, so that it leaves the copied shapes alone
     fade: float = 18.0  # the depth at which the estimate has become a haze
-    leash: float = 2.5  # deeper in, tones may stray by this many predicted errors
+    leash: float = 1.7  # deeper in, tones may stray by this many predicted errors
     stray: float = 2.2  # and single pixels by this many, between rounds
     busier: float = 2.5  # nor may their gradient energy pass this many times the rim's
 
