@@ -60,11 +60,13 @@ class Canvas:
     @cached_property
     def rim(self) -> Pixels:
         """Up to RIM_SAMPLES known pixels, beside the holes if any are; distant ones must not sway a fill."""
-        for spaced in self.holes[:: len(self.holes) // (2 * RIM_SAMPLES) + 1], self.holes:
-            beside = self.beside(spaced).T.ravel()
-            known = beside[self.state.take(beside) == KNOWN]
-            if len(known) >= RIM_SAMPLES // 2 or len(spaced) == len(self.holes):
-                break
+        spaced = self.holes[:: len(self.holes) // (2 * RIM_SAMPLES) + 1]
+        beside = self.beside(spaced).T.ravel()
+        known = beside[self.state.take(beside) == KNOWN]
+        if len(known) < RIM_SAMPLES // 2 and len(spaced) < len(self.holes):  # deep holes have little rim
+            hole, width = (self.state == HOLE).ravel(), self.state.shape[1]
+            touching = np.logical_or.reduce([np.roll(hole, step) for step in (-width, -1, 1, width)])
+            known = np.flatnonzero(touching & (self.state == KNOWN).ravel())
         if not len(known):
             known = np.flatnonzero(self.state == KNOWN)
         return known[:: len(known) // RIM_SAMPLES + 1]

@@ -6,13 +6,15 @@ one that reports progress, so Ctrl-C and an exception from the callback stop the
 
 import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TypeVar
 
 from ._types import Progress
 
 Item = TypeVar("Item")
+REPORT_INTERVAL = 0.1  # seconds, while the calling thread waits for a long task
 
 
 class Team:
@@ -65,9 +67,17 @@ class Team:
         drain()
         for helper in helpers:
             if not helper.cancel():
-                helper.result()
+                self._await(helper)
         if self._failure is not None:
             raise self._failure
+
+    def _await(self, helper: Future[None]) -> None:
+        while (
+            self._progress is not None and self._failure is None and wait([helper], REPORT_INTERVAL).not_done
+        ):
+            with suppress(CancelledError):  # `run` raises the failure behind it
+                self.advance(0)
+        helper.result()
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import numpy as np
 
 from ._canvas import HOLE, INNER, PAD, VOID, Canvas
 from ._input import Layer
-from ._regions import OVERLAP, Region, grow, within
+from ._regions import CONTEXT, OVERLAP, Region, grow, within
 from ._types import Array, Bools, Box, Floats, Pixels
 
 ENOUGH_KNOWN = 256  # a region grows until it has about one patch's worth of pixels to learn from
@@ -78,14 +78,16 @@ class Transfer:
 
     def _restore(self, values: Floats) -> Array:
         dtype = self._layer.image.dtype
-        restored = values * np.float64(2.0**self._exponent) + self._offsets[:, None]
+        restored = values * np.float64(2.0**self._exponent)
+        restored += self._offsets[:, None]
         if dtype.kind == "f":
             low, high = float(np.finfo(dtype).min), float(np.finfo(dtype).max)
         else:
             np.rint(restored, out=restored)
             low, high = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
             high = math.nextafter(high, 0) if float(high) > high else high
-        return np.minimum(np.maximum(restored, low), high).astype(dtype)
+        np.maximum(restored, low, out=restored)
+        return np.minimum(restored, high, out=restored).astype(dtype)
 
 
 def _enough_context(layer: Layer, region: Region) -> tuple[Box, Bools, Bools]:
@@ -103,7 +105,11 @@ def _enough_context(layer: Layer, region: Region) -> tuple[Box, Bools, Bools]:
             if layer.hidden is not None:
                 usable &= ~layer.hidden[box][..., channel]
         known = np.count_nonzero(usable)
-        if known >= ENOUGH_KNOWN or (known and missing.size == layer.mask.size):
+        # A deep hole needs a fair sample of a distant source, not a sliver of its edge.
+        distant = layer.source is not None and region.context > CONTEXT
+        if known >= max(ENOUGH_KNOWN, np.count_nonzero(layer.mask[region.core]) if distant else 0) or (
+            known and missing.size == layer.mask.size
+        ):
             return box, missing, usable
         if missing.size == layer.mask.size:
             cause = (

@@ -129,30 +129,27 @@ def match(board, unsigned seed, int radius, const int[:, ::1] nodes):
 
 
 def vote(
-    const float[:, :, ::1] planes, const int[::1] centres, const int[::1] sources, const float[:, :] shifts,
+    const float[:, ::1] plane, const int[::1] centres, const int[::1] sources, const float[:] shifts,
     const float[:, ::1] window, const Py_ssize_t[::1] pixels,
 ):
-    """The pixels' averages, weighted by the window, of the shifted source patches laid at the centres."""
-    cdef Py_ssize_t side = window.shape[0], width = planes.shape[2], c, n, y, x
-    cdef Py_ssize_t corner = -(side // 2) * (width + 1), channels = planes.shape[0]
-    result = np.empty((channels + 1, pixels.shape[0]), np.float32)
-    cdef float[:, ::1] out = result
-    cdef float[::1] sums = np.zeros(planes.shape[1] * width, np.float32)
+    """The pixels' sums, weighted by the window, of the shifted source patches laid at the centres."""
+    cdef Py_ssize_t side = window.shape[0], width = plane.shape[1], n, y, x
+    cdef Py_ssize_t corner = -(side // 2) * (width + 1)
+    result = np.zeros(plane.shape[0] * width, np.float32)
+    cdef float[::1] sums = result
+    cdef const float* weights = &window[0, 0]
     cdef const float* source
     cdef float* target
-    cdef quad gain, shift
+    cdef quad shift
     with nogil:
-        for c in range(channels + 1):  # the last is a plane of ones, which sums the weights
-            for n in range(centres.shape[0]):
-                gain, shift = qsplat(c < channels), qsplat(shifts[c, n] if c < channels else 1)
-                source, target = &planes[c % channels, 0, 0] + sources[n] + corner, &sums[centres[n] + corner]
-                for y in range(side):
-                    for x in range(0, side, 4):
-                        (<quad*>(target + x))[0] += (
-                            (<quad*>&window[y, x])[0] * (gain * (<quad*>(source + x))[0] + shift)
-                        )
-                    source += width
-                    target += width
-            for n in range(pixels.shape[0]):
-                out[c, n], sums[pixels[n]] = sums[pixels[n]], 0
-    return result[:channels] / result[channels]
+        for n in range(centres.shape[0]):
+            shift = qsplat(shifts[n])
+            source, target = &plane[0, 0] + sources[n] + corner, &sums[centres[n] + corner]
+            for y in range(side):
+                for x in range(0, side, 4):
+                    (<quad*>(target + x))[0] += (
+                        (<quad*>(weights + y * side + x))[0] * ((<quad*>(source + x))[0] + shift)
+                    )
+                source += width
+                target += width
+    return result.take(pixels)

@@ -312,13 +312,18 @@ def test_threads_and_forks_get_the_same_result_and_leave_no_trace(method):
         assert_array_equal(result, expected)
 
 
-def test_progress_rises_to_the_total_on_the_calling_thread(method):
+@pytest.mark.parametrize("workers", [1, 2])
+def test_progress_rises_to_the_total_on_the_calling_thread(method, workers):
     calls = []
     kcfa_fast.inpaint(
-        BUSY_IMAGE, BUSY_MASK, method=method, progress=lambda *a: calls.append((*a, threading.get_ident()))
+        BUSY_IMAGE,
+        BUSY_MASK,
+        method=method,
+        workers=workers,
+        progress=lambda *a: calls.append((*a, threading.get_ident())),
     )
     done, totals, threads = zip(*calls, strict=True)
-    assert len(set(done)) > 3
+    assert len(set(done)) > 3 or workers > 1  # Another thread may happen to do all the work.
     assert list(done) == sorted(done)
     assert set(totals) == {done[-1]} == {BUSY_MASK.sum()}
     assert set(threads) == {threading.get_ident()}

@@ -103,3 +103,32 @@ def test_the_error_map_ranks_and_bounds_the_true_errors(kind):
     correlation, covered = np.mean(results, axis=0)
     assert correlation >= 0.5
     assert 0.88 <= covered <= 0.98
+
+
+@pytest.mark.parametrize("texture", [None, False])
+@pytest.mark.parametrize(("value", "column"), [(-3.4e38, 10), (9.97e36, 30), (-9999, 20), (1e9, 46)])
+def test_an_outlier_does_not_reach_a_deep_hole(value, column, texture):
+    image = GRAVEL.astype(np.float32)
+    clean = kcfa_fast.inpaint(image, HOLE, texture=texture)[HOLE]
+    image[80, column] = value
+    filled = kcfa_fast.inpaint(image, HOLE, texture=texture)[HOLE]
+    assert GRAVEL.min() <= filled.min() <= filled.max() <= GRAVEL.max()
+    assert (filled.mean(), filled.std()) == pytest.approx((clean.mean(), clean.std()), abs=8)
+
+
+def test_a_distant_source_gives_its_texture():
+    image, source = np.pad(GRAVEL, ((0, 0), (0, 300)), "reflect"), np.zeros((160, 460), bool)
+    source[:, 310:] = True
+    mask = np.pad(HOLE, ((0, 0), (0, 300)))
+    assert kcfa_fast.inpaint(image, mask, source=source)[mask].std() > GRAVEL.std() / 2
+
+
+def test_sparse_samples_hold_no_texture_to_copy():
+    image, mask = photo(200, 200), masks.specks((200, 200), share=0.995)
+    assert_array_equal(kcfa_fast.inpaint(image, mask), kcfa_fast.inpaint(image, mask, texture=False))
+
+
+def test_a_range_of_fifty_decades_gives_no_warning():
+    image, mask = 10 ** (data.camera()[100:197, 100:290] / 5 - 25), np.zeros((97, 190), bool)
+    mask[24:73, 47:143] = True
+    assert np.isfinite(kcfa_fast.inpaint(image, mask, return_error=True)).all()

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 import kcfa_fast
 
+from ._masks import NODATA_TOLERANCE, is_nodata
 from ._picture import Picture
 
 
@@ -41,12 +42,11 @@ def _inpaint(
 
 
 def _step_off(filled: NDArray[Any], holes: NDArray[np.bool_], nodata: float) -> None:
-    """Move fills that land on the no-data value by the least step, or they would still read as gaps."""
-    with np.errstate(over="ignore"):
-        landed = holes & (filled == nodata)
+    """Move fills that land on the no-data value just clear of it, or they would still read as gaps."""
+    landed = holes & is_nodata(filled, nodata)
     if not landed.any():
         return
     if filled.dtype.kind == "f":
-        filled[landed] = np.nextafter(filled[landed], np.inf)
+        filled[landed] = np.nextafter(filled[landed] * (1 - 8 * NODATA_TOLERANCE), np.inf)
     else:
         filled[landed] = nodata - 1 if nodata == np.iinfo(filled.dtype).max else nodata + 1

@@ -7,9 +7,12 @@ from numpy.typing import NDArray
 
 from ._picture import Picture
 
+NODATA_TOLERANCE = 2 * float(np.finfo(np.float32).eps)  # GDAL's ARE_REAL_EQUAL, for floats of any width
+_PHOTOGRAPH_LEVELS = 32  # a drawn mask has most of its pixels on fewer
+
 
 def marked(mask: Picture) -> NDArray[np.bool_]:
-    """Return what a mask file marks: the bright pixels, or the strokes on a transparent layer."""
+    """Return what a mask file marks: bright pixels, strokes on a transparent layer, or erased parts."""
     brightness = _brightest(mask.colours())
     if mask.alpha is None:
         return _over_half(brightness)
@@ -17,6 +20,8 @@ def marked(mask: Picture) -> NDArray[np.bool_]:
     opaque = _over_half(alpha)
     if opaque.all():
         return _over_half(brightness)
+    if opaque.mean() > 0.5 and _is_photograph(brightness[opaque]):  # with its holes erased
+        return ~opaque
     bright = _over_half(np.where(opaque, brightness, 0))
     # A black and white mask may have a transparent margin. Anything else is strokes, of whatever colour.
     return bright if bright.any() and opaque.mean() > 0.5 else opaque
@@ -44,11 +49,12 @@ def blank(picture: Picture, nodata: float | None) -> NDArray[np.bool_] | None:
         found.append(picture.invalid)
     if pixels.dtype.kind == "f":
         found.append(np.isnan(pixels))
-    for value in {nodata, picture.nodata} - {None}:
-        with np.errstate(over="ignore"):
-            equal = pixels == value
+    for value in {given for given in (nodata, picture.nodata) if given is not None}:
+        equal = is_nodata(pixels, value)
         # In a photograph one channel at 0 or 255 is just a colour. Elsewhere each band has its own gaps.
-        found.append(equal[..., :3].all(axis=2, keepdims=True) if picture.model == "RGB" else equal)
+        found.append(
+            np.asarray(equal[..., :3].all(axis=2, keepdims=True)) if picture.model == "RGB" else equal
+        )
     if not found:
         return None
     union: NDArray[np.bool_] = found[0]
@@ -57,10 +63,23 @@ def blank(picture: Picture, nodata: float | None) -> NDArray[np.bool_] | None:
     return union
 
 
+def is_nodata(values: NDArray[Any], nodata: float) -> NDArray[np.bool_]:
+    """Compare as GDAL does. Its sum overflows near the largest float, so rounded spellings of that match."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        if values.dtype.kind != "f":
+            return values == nodata
+        return (values == nodata) | (abs(values - nodata) < NODATA_TOLERANCE * abs(values + nodata))
+
+
 def _brightest(colours: NDArray[Any]) -> NDArray[Any]:
     """Take the largest channel, so that a red or blue stroke counts as much as a white one."""
     brightest: NDArray[Any] = np.maximum.reduce([colours[..., i] for i in range(colours.shape[2])])
     return np.nan_to_num(brightest, copy=False)
+
+
+def _is_photograph(brightness: NDArray[Any]) -> bool:
+    counts = np.sort(np.histogram(brightness, 256)[0])
+    return bool(counts[-_PHOTOGRAPH_LEVELS:].sum() < 0.9 * len(brightness))
 
 
 def _over_half(values: NDArray[Any]) -> NDArray[np.bool_]:

@@ -66,9 +66,12 @@ def _read(tiff: tifffile.TiffFile, max_pixels: int) -> Picture:
 
     nodata = page.tags.valueof(_GDAL_NODATA)
     photometric, bits = page.photometric, page.bitspersample
-    if photometric == PHOTOMETRIC.PALETTE:
+    # GDAL also honours a colour map on a grey image.
+    if photometric == PHOTOMETRIC.PALETTE or (page.colormap is not None and samples.shape[2] == 1):
         if nodata is not None or page.colormap is None or samples.shape[2] > 1:
-            raise ValueError("a palette TIFF with no-data or extra bands; expand it to RGB first")
+            raise ValueError(
+                "a palette TIFF with no-data or extra bands: classes cannot be averaged; expand it to RGB"
+            )
         samples = (page.colormap.T >> 8).astype(np.uint8)[samples[..., 0].astype(np.intp)]
         photometric, bits = PHOTOMETRIC.RGB, 8
     elif photometric == PHOTOMETRIC.YCBCR and page.compression == COMPRESSION.JPEG:

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 from PIL import Image, ImageOps
+from scenes import photo
 from scipy import ndimage
 
 import kcfa_fast
@@ -43,6 +44,7 @@ MASKS = {
     "faint-strokes.png": lambda holes: painted(holes, (255, 90), (255, 0)),
     "two-inks.png": two_inks,
     "transparent-margin.png": with_transparent_margin,
+    "erased.png": lambda holes: Image.fromarray(np.dstack([photo(*holes.shape), ~holes * np.uint8(255)])),
 }
 
 

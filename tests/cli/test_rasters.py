@@ -1,5 +1,7 @@
 """TIFF and GeoTIFF, checked with GDAL where it matters."""
 
+import warnings
+
 import numpy as np
 import pytest
 import rasterio
@@ -154,3 +156,25 @@ def test_refusals(refused, rgb):
     assert "64 x 48 is over the limit" in refused("map.tif --nodata 0 --max-pixels 100")
     tifffile.imwrite("float.tif", rgb[..., 0].astype(np.float32))
     assert "PNG cannot hold float32" in refused("float.tif mask.png -o out.png")
+
+
+@pytest.mark.parametrize(
+    ("stored", "tag"),
+    [(np.finfo("f4").min, "-3.40282e+38"), (np.finfo("f4").max, "3.4e38"), (-99.99001, "-99.99")],
+)
+def test_a_rounded_no_data_tag_marks_what_gdal_masks(run, rgb, holes, stored, tag):
+    band = np.where(holes, np.float32(stored), rgb[..., 0])
+    tifffile.imwrite("rounded.tif", band, extratags=[(42113, "s", 0, tag)])
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", rasterio.errors.NotGeoreferencedWarning)
+        with rasterio.open("rounded.tif") as file:
+            assert_array_equal(file.read(1, masked=True).mask, holes)
+    run("rounded.tif -o out.tif")
+    assert_array_equal(tifffile.imread("out.tif"), kcfa_fast.inpaint(band, holes))
+
+
+def test_classes_with_a_colour_table_are_not_averaged(refused, holes):
+    write_geotiff("classes.tif", np.where(holes, 0, 10).astype(np.uint8)[None], nodata=0)
+    with rasterio.open("classes.tif", "r+") as file:
+        file.write_colormap(1, {10: (0, 128, 0, 255)})
+    assert "classes cannot be averaged" in refused("classes.tif")

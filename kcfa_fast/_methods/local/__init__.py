@@ -14,6 +14,7 @@ from .holes import Holes
 from .level import Estimator
 from .limits import within_known_range
 from .model import MODELS
+from .outliers import Surroundings
 
 COLOURS = 3  # principal components that the texture pass compares
 TEXTURE_DEPTH = 10  # in a shallower hole, texture costs more in error than it gives in looks
@@ -33,9 +34,10 @@ def fill(canvas: Canvas, options: Options, kernels: Kernels, crew: Crew) -> Floa
         return None
     variance = error_variance(evidence, kernels)
     if zone is not None and (strength := 1 - evidence.exact[zone]).any():  # Exact data has no texture.
-        pixels = holes.pixels[zone]
+        pixels, extremes = holes.pixels[zone], kernels.cell_extremes(canvas.planes, canvas.state)
+        surroundings = Surroundings(extremes, holes.cells[zone], kernels)
         texture = synthesise(
-            canvas,
+            surroundings.without_outliers(canvas),
             pixels,
             axes,
             np.sqrt(variance[0]),
@@ -44,8 +46,9 @@ def fill(canvas: Canvas, options: Options, kernels: Kernels, crew: Crew) -> Floa
             crew.share(TEXTURE_SHARE),
         )
         estimate = canvas.flat.take(pixels, axis=1)
-        extremes = kernels.cell_extremes(canvas.planes, canvas.state)
-        values = within_known_range(estimate + strength * (texture - estimate), extremes)
+        texture = within_known_range(texture, extremes, surroundings.bounds)
+        values = estimate + strength * (texture - estimate)
+        values = within_known_range(values, extremes)
         canvas.put(pixels, values)
         if options.return_error:
             change = np.zeros_like(variance)

@@ -11,15 +11,15 @@ from ..._types import Bools, Floats
 from .error import Evidence
 from .holes import Holes
 from .interpolate import EXACT, ROUGH, Accuracy, halve_round, interpolate, interpolate_deep
-from .limits import within_known_range
+from .limits import NEARBY_CELLS, within_known_range
 from .model import Model
+from .outliers import Surroundings
 from .sheet import Sheet
 from .smooth import Smoothness, measure_smoothness
 from .targets import choose_efforts, place_targets, schedule
 
 COARSE_SHARE = 0.25  # of the work, for all the coarser levels
 SEAM = Accuracy(0.1, 30)  # the residual is small, and matters only near the rim
-NEARBY_CELLS = 6  # a fill stays within the range of the known pixels this near
 
 
 @dataclass(frozen=True)
@@ -33,23 +33,24 @@ class Estimator:
 
     def fill(self, canvas: Canvas, holes: Holes, crew: Crew) -> Evidence | None:
         model, kernels = self.model, self.kernels
+        extremes, surroundings = self._survey(canvas, holes)
         canvas.pull_push(kernels)
         smoothness = measure_smoothness(canvas, holes, self.axes, model, kernels, crew)
         coarse = None
-        if holes.any_deep and (self.assess or smoothness.exact[holes.seeded].min() < 1):
-            coarse = self._seed(canvas, holes, smoothness, crew.share(COARSE_SHARE))
+        if surroundings and (self.assess or smoothness.exact[holes.seeded].min() < 1):
+            coarse = self._seed(canvas, holes, smoothness, surroundings, crew.share(COARSE_SHARE))
             crew = crew.share(1 - COARSE_SHARE)
         start = self._smooth_start(canvas, holes, smoothness, crew)
 
-        extremes = kernels.cell_extremes(canvas.planes, canvas.state)
         sheet = Sheet(canvas, self.axes, smoothness.grid, extremes, model, self.assess, kernels)
         lone = sheet.penalty.take(holes.pixels) < 1 + model.hole_penalty * model.lone_crowding
         self._regress(sheet, holes, smoothness.exact < 1, lone, crew)
 
         values = self._blend(canvas, holes, sheet, smoothness, start, lone, crew)
         nearby = holes.sample(kernels.maximum(extremes, NEARBY_CELLS))
-        # Deep holes may have no known pixel nearby, and smooth data may peak inside a hole.
-        np.copyto(nearby, np.nan, where=holes.seeded | (smoothness.exact > 0))
+        if surroundings:
+            np.copyto(nearby, surroundings.bounds, where=holes.seeded)
+        np.copyto(nearby, np.nan, where=smoothness.exact > 0)  # Smooth data may peak inside a hole.
         canvas.put(holes.pixels, within_known_range(values, extremes, nearby))
         if not self.assess:
             return None
@@ -59,13 +60,28 @@ class Estimator:
             canvas.state, holes, share * doubt, share * smoothness.third, smoothness.exact, coarse
         )
 
-    def _seed(self, canvas: Canvas, holes: Holes, smoothness: Smoothness, crew: Crew) -> Evidence | None:
+    def _survey(self, canvas: Canvas, holes: Holes) -> tuple[Floats, Surroundings | None]:
+        """The extremes of each cell, and the range round the deep holes if there are any."""
+        extremes = self.kernels.cell_extremes(canvas.planes, canvas.state)
+        if not holes.any_deep:
+            return extremes, None
+        surroundings = Surroundings(extremes, holes.cells[holes.seeded], self.kernels)
+        if surroundings.any_outlier:
+            surroundings.void_nearby_outliers(canvas)
+            extremes = self.kernels.cell_extremes(canvas.planes, canvas.state)
+        return extremes, surroundings
+
+    def _seed(
+        self, canvas: Canvas, holes: Holes, smoothness: Smoothness, surroundings: Surroundings, crew: Crew
+    ) -> Evidence | None:
         """Start the deep holes from their fill at half the size."""
         seeded = holes.pixels[holes.seeded]
         state = canvas.state.copy()
         state.put(holes.pixels[~holes.seeded], VOID)
         strict = holes.pixels[holes.seeded & (smoothness.smooth > self.model.strict_gate)]
-        coarse = halve_round(Canvas(canvas.planes, state), strict, self.kernels)
+        coarse = halve_round(
+            surroundings.without_outliers(Canvas(canvas.planes, state)), strict, self.kernels
+        )
         model = self.model.coarser
         evidence = replace(self, model=model).fill(
             coarse, Holes(coarse, model.thin_depth, self.kernels), crew

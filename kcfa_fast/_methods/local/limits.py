@@ -4,6 +4,7 @@ import numpy as np
 
 from ..._types import Floats
 
+NEARBY_CELLS = 6  # a fill stays within the range of the known pixels this near
 INSIDE = np.float32(1 - 2.0**-22)  # draws a limit in by more than the conversion to float32 moved it
 
 

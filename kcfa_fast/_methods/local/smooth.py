@@ -16,6 +16,7 @@ ENERGY_SIGMA = 2.0  # in cells
 STENCIL = 3  # a third derivative needs the pixels nearer than this
 FEWEST_COUNTED = 0.3  # pixels a cell, under which the energies are mostly chance
 FLAT = np.float32(1e-30)  # makes data with no energy at all count as smooth
+ROUGHEST = np.float32(1e-3)  # of each numerator, added to its denominator: no ratio then overflows
 ROUNDING = np.float32(1e-4)  # curvature under this share of the slope's energy is rounding error
 MEASURABLE = Accuracy(1e-3, 100)  # leaves no ripple that would pass for roughness
 
@@ -53,9 +54,14 @@ def measure_smoothness(
         energies += unsure * rim.mean(axis=1)[:, None, None]
 
     count, slope, curvature, third = energies
-    roughness = curvature / (slope + FLAT)
+    roughness = curvature / (slope + ROUGHEST * curvature + FLAT)
     grids = np.array(
-        [roughness, roughness, third / (curvature + ROUNDING * slope + FLAT), third / (count + FLAT)]
+        [
+            roughness,
+            roughness,
+            third / (curvature + ROUNDING * slope + ROUGHEST * third + FLAT),
+            third / (count + FLAT),
+        ]
     )
     ramps, limits = grids[:3], model.smoothness_limits
     np.minimum(np.maximum((limits[0] - ramps) * limits[1], 0), count > 0, out=ramps)

@@ -7,8 +7,7 @@ import numpy as np
 
 from ..._canvas import CELL, Canvas
 from ..._kernels import Clustered, Kernels
-from ..local.level import NEARBY_CELLS
-from ..local.limits import within_known_range
+from ..local.limits import NEARBY_CELLS, within_known_range
 from .clustering import Clustering
 from .library import Library
 from .workpiece import Workpiece

@@ -18,12 +18,12 @@ MODEL = Clustering(
     samples=256,
     radius=48,
     support=48,
-    bandwidth=24.0,
-    ridge=0.06,
+    bandwidth=12.0,
+    ridge=0.12,
     crowding=1.0,
     remoteness=0.08,
     whitening=0.5,
-    outsider_ridge=0.03,
+    outsider_ridge=0.06,
 )
 RUN = 12  # patches along a row in one task; the largest ones then take a fraction of a second
 

@@ -91,6 +91,10 @@ class Board:
     def vote(self, planes: Floats, shifts: Floats, sigma: float) -> Floats:
         """The zone's values, as (C, N): the average of the source patches over each, with their shifts."""
         profile = np.exp(-0.5 * ((np.arange(self.side) - (self.side - 1) / 2) / sigma) ** 2, dtype=np.float32)
-        return self._kernels.vote(
-            planes, self.centres, self.found, shifts, np.outer(profile, profile), self.pixels
-        )
+        window, found = np.outer(profile, profile), self.found
+
+        def total(plane: Floats, shift: Floats) -> Floats:
+            return self._kernels.vote(plane, self.centres, found, shift, window, self.pixels)
+
+        weights = total(np.zeros(planes.shape[1:], np.float32), np.ones_like(shifts[0]))
+        return np.array([total(plane, shift) / weights for plane, shift in zip(planes, shifts, strict=True)])

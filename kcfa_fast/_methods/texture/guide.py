@@ -11,6 +11,7 @@ from .style import STYLE
 
 MAX_DEPTH = 127  # that the distance kernel can measure
 FEWEST_COUNTED = 0.05  # the share of whole stencils under which an energy is mostly chance
+LEAST_KNOWN = 0.05  # the share of known pixels round one that is copied; a guess among guesses is no texture
 WHOLE = 0.99  # a block's mean of flags is 1, to rounding, only if all are set
 
 
@@ -25,6 +26,8 @@ class Guide:
         colours = kernels.project(axes, canvas.planes)
         usable = (canvas.state < VOID) & ~zone
         depth = np.sqrt(kernels.squared_distance(usable, MAX_DEPTH), dtype=np.float32)
+        known = (canvas.state == KNOWN).astype(np.float32)
+        usable &= kernels.blur(known[None], STYLE.energy_sigma)[0] > LEAST_KNOWN
         energies = _energies(colours[0], canvas.state, zone, kernels)
         stack = np.array([*colours, *energies, depth * zone, error, zone, usable], np.float32)
         return cls(stack, len(colours), (canvas.state == OUTSIDE) * np.uint8(OUTSIDE))

@@ -69,16 +69,9 @@ def match(board: Board, seed: int, radius: int, nodes: Array) -> None:
 
 
 def vote(
-    planes: Floats, centres: Array, sources: Array, shifts: Floats, window: Floats, pixels: Pixels
+    plane: Floats, centres: Array, sources: Array, shifts: Floats, window: Floats, pixels: Pixels
 ) -> Floats:
-    """The pixels' averages, weighted by the window, of the shifted source patches laid at the centres."""
-    offsets = _offsets(len(window), planes.shape[2])
-
-    def total(patches: Array) -> Array:
-        return np.bincount((centres[:, None] + offsets).ravel(), (patches * window.ravel()).ravel())[pixels]
-
-    sums = [
-        total(gather(plane, sources, offsets) + shift[:, None])
-        for plane, shift in zip(planes, shifts, strict=True)
-    ]
-    return np.asarray(sums / total(np.ones((len(centres), 1))), np.float32)
+    """The pixels' sums, weighted by the window, of the shifted source patches laid at the centres."""
+    offsets = _offsets(len(window), plane.shape[1])
+    patches = (gather(plane, sources, offsets) + shifts[:, None]) * window.ravel()
+    return np.bincount((centres[:, None] + offsets).ravel(), patches.ravel())[pixels].astype(np.float32)
