@@ -7,7 +7,9 @@ from patches cimport gather
 from regression cimport EXTRA_COLUMNS, MAX_COLUMNS, detrend, mean_distance, neighbour_weights
 from search cimport MAX_KEYS, MAX_RADIUS, Field, Template, nearest
 from simd cimport LANES, aligned, lane_numbers, less, load, pick, round_up, splat, store, vec
-from support cimport AREA, HALF, PITCH, SIDE, Support, Trend, choose_support, fit_trend
+from support cimport (
+    AREA, HALF, PITCH, SIDE, Support, Trend, choose_support, fit_trend, heaviest_of, weigh_importance,
+)
 
 __all__ = ["Regressor"]
 
@@ -19,7 +21,7 @@ cdef enum:
     STRIP = ROWS * PITCH // LANES
 
 cdef struct Model:
-    float search_cut, search_budget, remoteness, mean_share, slope_damping, floor
+    float search_cut, search_budget, salience, remoteness, mean_share, slope_damping, floor
     float bandwidth, ridge, ridge_by_distance, ridge_by_penalty, outlier_ratio
     float confidence_power, unseen_share
 
@@ -27,7 +29,7 @@ cdef struct Workspace:
     float[MAX_GUIDES * AREA * MAX_COLUMNS] features
     float[MAX_COLUMNS * MAX_COLUMNS] gram
     float[MAX_COLUMNS] norms, ridges, weights
-    float[AREA] search_weights, fit_weights, values, in_hole, estimate, shares, squares
+    float[AREA] search_weights, fit_weights, importance, values, in_hole, estimate, shares, squares
     float[MAX_KEYS] keys
     int[MAX_COLUMNS] centres
     Support support
@@ -74,7 +76,10 @@ cdef class Regressor:
     cdef void fill_target(self, Workspace* work, int y, int x, int radius, int wanted) noexcept nogil:
         self.weigh_pixels(work, y, x)
         cdef Py_ssize_t n = self.search(work, y, x, radius, wanted)
-        choose_support(work.fit_weights, &self.cuts[PITCH, 0], 0, 0, self.width, &work.support)
+        choose_support(
+            work.fit_weights, work.fit_weights, &self.cuts[PITCH, 0], heaviest_of(work.fit_weights), 0,
+            self.width, &work.support,
+        )
         if n == 0 or work.support.count == 0:
             return
         fit_trend(
@@ -106,7 +111,15 @@ cdef class Regressor:
         cdef Support* support = &work.support
         cdef const float* target = &self.guides[0, y, x]
         cdef Py_ssize_t k
-        choose_support(work.search_weights, &self.cuts[0, 0], self.model.search_cut, self.model.search_budget, self.width, support)
+        cdef const float* corner = target - HALF * self.width - HALF
+        cdef float cut = self.model.search_cut
+        cdef float whole = weigh_importance(
+            work.search_weights, corner, self.width, self.model.salience, work.importance
+        )
+        cdef float level = max(heaviest_of(work.search_weights), whole / (self.model.search_budget * cut))
+        choose_support(
+            work.search_weights, work.importance, &self.cuts[0, 0], level, level * cut, self.width, support
+        )
         for k in range(support.count):
             work.values[k] = support.roots[k] * target[support.offsets[k]]
         cdef Template template = Template(

@@ -1,12 +1,15 @@
 """A target patch's weighted pixels, and the plane fitted through them."""
 from libc.math cimport sqrtf
-from simd cimport LANES, lane_bits, less, load, lowest_bit, splat, total as lane_total, vec, vmax
+from simd cimport LANES, lane_bits, less, load, lowest_bit, splat, store, total as lane_total, vec, vmax
 
 cdef enum:
     HALF = 7  # patches are 15 x 15
     SIDE = 2 * HALF + 1
     PITCH = 16  # a patch is stored in rows of whole vectors
     AREA = PITCH * PITCH
+
+cdef extern from *:
+    const float FLAT "1e-12f"  # a variance far under the rounding of planes whose contrast is near 1
 
 cdef struct Support:
     Py_ssize_t count
@@ -22,30 +25,53 @@ cdef struct Trend:
     float[AREA] y, x, mean, slope_y, slope_x
 
 
-cdef inline void choose_support(
-    const float* weights, const float* cuts, float raised, float budget, Py_ssize_t width,
-    Support* support,
-) noexcept nogil:
-    """Keep the patch's pixels that weigh more than their ``cuts`` times the heaviest.
-
-    Each then weighs at least ``raised`` times the heaviest, and so stands for those left out round it. Where
-    that would keep more pixels than the ``budget``, the heaviest is taken to be heavier.
-    """
-    cdef vec heaviest = splat(0), sums = splat(0)
-    cdef float most = 0, total = 0
-    cdef int place, k, count = 0
-    cdef unsigned kept
+cdef inline float heaviest_of(const float* weights) noexcept nogil:
+    cdef vec heaviest = splat(0)
+    cdef float most = 0
+    cdef int place
     for place from 0 <= place < AREA by LANES:
         heaviest = vmax(heaviest, load(weights + place))
-        sums = sums + load(weights + place)
-    for k in range(LANES):
-        most = max(most, (<float*>&heaviest)[k])
-    if raised:
-        most = max(most, lane_total(sums) / (budget * raised))
+    for place in range(LANES):
+        most = max(most, (<float*>&heaviest)[place])
+    return most
+
+
+cdef inline float weigh_importance(
+    const float* weights, const float* corner, Py_ssize_t width, float salience, float* importance,
+) noexcept nogil:
+    """Move a share of the weight to the pixels that stand out in the patch, and return the total."""
+    cdef vec mass = splat(0), moment = splat(0), spread = splat(0), deviation
+    cdef int place
+    for place from 0 <= place < AREA by LANES:
+        store(importance + place, load(corner + place // PITCH * width + place % PITCH))
+        mass = mass + load(weights + place)
+        moment = moment + load(weights + place) * load(importance + place)
+    cdef float whole = lane_total(mass), mean = lane_total(moment) / whole if whole else 0
+    for place from 0 <= place < AREA by LANES:
+        deviation = load(importance + place) - splat(mean)
+        store(importance + place, load(weights + place) * deviation * deviation)
+        spread = spread + load(importance + place)
+    cdef float gain = salience * whole / (lane_total(spread) + FLAT)
+    for place in range(AREA):
+        importance[place] = (1 - salience) * weights[place] + gain * importance[place]
+    return whole
+
+
+cdef inline void choose_support(
+    const float* weights, const float* importance, const float* cuts, float level, float raised,
+    Py_ssize_t width, Support* support,
+) noexcept nogil:
+    """Keep the patch's pixels whose importance is over their ``cuts`` times the level.
+
+    One whose importance is under ``raised`` stands for those left out round it, and weighs that much more.
+    """
+    cdef float total = 0
+    cdef int place, k, count = 0
+    cdef unsigned kept
     for place from 0 <= place < AREA by 32:
         kept = 0
         for k from 0 <= k < 32 by LANES:
-            kept |= lane_bits(less(splat(most) * load(cuts + place + k), load(weights + place + k))) << k
+            kept |= lane_bits(less(splat(level) * load(cuts + place + k), load(importance + place + k))) << k
         while kept:
             support.places[count] = place + lowest_bit(kept)
             count += 1
@@ -53,7 +79,7 @@ cdef inline void choose_support(
     for k in range(count):
         place = support.places[k]
         support.offsets[k] = ((place >> 4) - HALF) * width + (place & 15) - HALF
-        support.weights[k] = max(weights[place], most * raised)
+        support.weights[k] = weights[place] * max(raised / importance[place], <float>1)
         total += support.weights[k]
     for k in range(count):
         support.weights[k] /= total

@@ -103,3 +103,11 @@ def test_a_plane_is_continued_through_any_hole():
     plane, mask = 8000 + 0.03 * y - 0.01 * x, disc((120, 130), 30) | masks.scratches((120, 130))
     mask[:4] = mask[-4:] = mask[:, :4] = mask[:, -4:] = False
     assert_allclose(kcfa_fast.inpaint(plane, mask), plane, rtol=0, atol=0.02)
+
+
+@pytest.mark.parametrize("top", range(38, 46))
+def test_a_thin_line_is_carried_across_a_hole(top):
+    page, mask = np.full((100, 100), 255, np.uint8), np.zeros((100, 100), bool)
+    page[47] = 0
+    mask[top : top + 12, 46:58] = True
+    assert kcfa_fast.inpaint(page, mask)[47].max() < 128

@@ -59,6 +59,7 @@ class Model:
     filled: tuple[float, float] = (0.3, 0.003)
     search_cut: float = 0.5  # lighter pixels are thinned out in proportion, and count as this heavy
     search_budget: int = 32  # and further, to leave about this many pixels at most
+    salience: float = 0.6  # the share of that choice that goes by contrast, so that a thin line is not missed
     search_least: float = 0.02  # these are too light to be sampled at all
     fit_cut: float = 0.015  # lighter pixels are left out of the regression
 

@@ -10,16 +10,20 @@ from ..._types import Array
 from .gram import gather, gaussian_gram
 from .search import Field
 
+FLAT = 1e-12  # a variance far under the rounding of planes whose contrast is near 1
 Y, X = (side.ravel() for side in np.mgrid[-HALF : HALF + 1, -HALF : HALF + 1])
 
 
-def support(weights: Array, cuts: Array, raised: float = 0, budget: int = 0) -> Array:
-    """The weights over ``cuts`` times the heaviest, each at least ``raised`` times it; zero elsewhere.
-
-    Where that would keep more pixels than the ``budget``, the heaviest is taken to be heavier.
-    """
-    most = max(weights.max(), weights.sum() / np.float32(budget * raised) if raised else 0)
-    return np.where(weights > most * cuts, np.maximum(weights, most * raised), 0).astype(np.float64)
+def sampled(weights: Array, values: Array, cuts: Array, model: Model) -> Array:
+    """Fewer pixels that stand for all: importance sampling by a dither, of weight and of contrast."""
+    whole = weights.sum()
+    if not whole:
+        return weights
+    spread = weights * (values - weights @ values / whole) ** 2
+    importance = (1 - model.salience) * weights + model.salience * whole * spread / (spread.sum() + FLAT)
+    level = max(weights.max(), whole / (model.search_budget * model.search_cut))
+    kept = importance > level * cuts
+    return kept * weights * np.maximum(level * model.search_cut / np.where(kept, importance, 1), 1)
 
 
 def trend_operator(weights: Array, mean_share: float, slope_share: float, damping: float) -> Array:
@@ -59,11 +63,11 @@ class Regressor:
 
     def weigh_pixels(self, y: int, x: int) -> tuple[Array, Array]:
         """The weights of a target's pixels in the search and in the regression."""
-        roles = self._sheet.roles.take(y * self._width + x + self._offsets)
-        search, fit = self._by_role[roles].T * self._by_place
-        return support(search, self._cuts[0], self._model.search_cut, self._model.search_budget), support(
-            fit, self._cuts[1]
-        )
+        pixels = y * self._width + x + self._offsets
+        search, fit = self._by_role[self._sheet.roles.take(pixels)].T * self._by_place
+        values = self._sheet.guides[0].take(pixels).astype(np.float64)
+        fitted = np.where(fit > fit.max() * self._cuts[1], fit, 0).astype(np.float64)
+        return sampled(search, values, self._cuts[0], self._model), fitted
 
     def _fill_target(self, y: int, x: int, radius: int, wanted: int) -> None:
         sheet, model = self._sheet, self._model
