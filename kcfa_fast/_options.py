@@ -2,7 +2,8 @@
 
 import os
 from dataclasses import dataclass
-from numbers import Integral
+
+import numpy as np
 
 from ._types import Progress
 
@@ -71,7 +72,7 @@ def _check_choice(name: str, value: object, choices: tuple[str, ...]) -> None:
 def check_integer(name: str, value: object, least: int, most: int | None = None) -> None:
     if value is None:
         return
-    if isinstance(value, bool) or not isinstance(value, Integral):
+    if isinstance(value, bool) or not isinstance(value, int | np.integer):
         raise TypeError(f"{name} must be an integer, got {value!r}")
     if int(value) < least:
         raise ValueError(f"{name} must be at least {least}, got {value}")

@@ -8,8 +8,7 @@ import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from ._types import Progress
 
@@ -50,6 +49,10 @@ class Team:
 
     def run(self, task: Callable[[Item], object], items: Sequence[Item], work: float, threads: int) -> None:
         """Call the task on each item, in any order; together they count as ``work``."""
+        if len(items) == 1:
+            task(items[0])
+            self.advance(work)
+            return
         remaining = iter(items)
 
         def drain() -> None:
@@ -80,8 +83,7 @@ class Team:
         helper.result()
 
 
-@dataclass(frozen=True)
-class Crew:
+class Crew(NamedTuple):
     """A part of the job: the threads that it may use, and the progress that it stands for."""
 
     team: Team

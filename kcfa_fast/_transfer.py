@@ -2,6 +2,8 @@
 
 import math
 from dataclasses import dataclass
+from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -44,7 +46,7 @@ class Transfer:
 
         crop = layer.image[self._box]
         rows, columns = self.canvas.places(self.canvas.rim) - PAD
-        sample = crop[rows, columns][:, layer.channels].astype(np.float64)
+        sample = crop[rows, columns].take(layer.channels, axis=1).astype(np.float64)
         self._offsets, contrast = _level_and_contrast(sample)
         if not contrast:
             contrast = _level_and_contrast(crop[usable][:, layer.channels].astype(np.float64))[1]
@@ -70,24 +72,33 @@ class Transfer:
         rows, columns = self.canvas.places(self._holes)
         rows += self._box[0].start - PAD
         columns += self._box[1].start - PAD
-        down, across = self._core
-        own = (rows >= down.start) & (rows < down.stop) & (columns >= across.start) & (columns < across.stop)
-        values = self._restore(self.canvas.flat.take(self._holes[own], axis=1))
-        errors = None if error is None else error.take(self._holes[own]) * np.float64(2.0**self._exponent)
-        return Fill(rows[own], columns[own], self._layer.channels, values, errors)
+        pixels = self._holes
+        if self._core != self._box:
+            (top, bottom), (left, right) = ((side.start, side.stop) for side in self._core)
+            own = (rows >= top) & (rows < bottom) & (columns >= left) & (columns < right)
+            rows, columns, pixels = rows[own], columns[own], pixels[own]
+        values = self._restore(self.canvas.flat.take(pixels, axis=1))
+        errors = None if error is None else error.take(pixels) * np.float64(2.0**self._exponent)
+        return Fill(rows, columns, self._layer.channels, values, errors)
 
     def _restore(self, values: Floats) -> Array:
         dtype = self._layer.image.dtype
         restored = values * np.float64(2.0**self._exponent)
         restored += self._offsets[:, None]
-        if dtype.kind == "f":
-            low, high = float(np.finfo(dtype).min), float(np.finfo(dtype).max)
-        else:
+        if dtype.kind != "f":
             np.rint(restored, out=restored)
-            low, high = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
-            high = math.nextafter(high, 0) if float(high) > high else high
+        low, high = _range_of(dtype)
         np.maximum(restored, low, out=restored)
         return np.minimum(restored, high, out=restored).astype(dtype)
+
+
+@cache
+def _range_of(dtype: np.dtype[Any]) -> tuple[float, float]:
+    """The lowest and the highest float64 that the dtype can hold."""
+    if dtype.kind == "f":
+        return float(np.finfo(dtype).min), float(np.finfo(dtype).max)
+    low, high = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+    return float(low), math.nextafter(high, 0) if float(high) > high else float(high)
 
 
 def _enough_context(layer: Layer, region: Region) -> tuple[Box, Bools, Bools]:

@@ -18,7 +18,8 @@ def squared_distance(const unsigned char[:, ::1] marked, int cap):
     cdef Py_ssize_t height = marked.shape[0], width = marked.shape[1], y, x
     result = np.empty((height, width), np.int16)
     cdef short[:, ::1] out = result
-    cdef short[::1] buffer = np.full(width + 2 * cap, cap * cap, np.int16)
+    cdef short[::1] buffer = np.empty(width + 2 * cap, np.int16)
+    buffer[:] = cap * cap
     cdef short* line = &buffer[cap]
     cdef const unsigned char* marks
     cdef short* row

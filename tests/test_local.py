@@ -25,10 +25,14 @@ def gain_over_biharmonic(image, mask, **options):
 
 @pytest.mark.parametrize("kind", masks.THIN)
 def test_each_quality_beats_biharmonic_and_the_one_below_it(kind):
-    pictures = images.photographs()
-    mask = masks.MASKS[kind](images.SHAPE)
+    pictures = images.photographs().values()
     fast, balanced, best = (
-        np.mean([gain_over_biharmonic(pictures[name], mask, quality=quality) for name in ("camera", "brick")])
+        np.mean(
+            [
+                gain_over_biharmonic(image, masks.MASKS[kind](image.shape[:2]), quality=quality)
+                for image in pictures
+            ]
+        )
         for quality in ("fast", "balanced", "best")
     )
     assert 1 < fast < balanced < best

@@ -28,9 +28,10 @@ def place_targets(places: Pixels, efforts: Array, shape: tuple[int, ...], model:
         down, across = (places.compress(efforts == effort, axis=1) + shift) // stride
         squares = np.bincount(down * span + across).nonzero()[0]
         targets = np.empty((len(squares), 4), np.intc)
-        targets[:, 0], targets[:, 1], targets[:, 2:] = *np.divmod(squares, span), size
-        centres = np.maximum(targets[:, :2] * stride + (stride // 2 - shift), PAD)
-        targets[:, :2] = np.minimum(centres, (shape[0] - PAD - 1, shape[1] - PAD - 1))
+        for axis, line in enumerate(np.divmod(squares, span)):
+            centres = np.maximum(line * stride + (stride // 2 - shift), PAD)
+            targets[:, axis] = np.minimum(centres, shape[axis] - PAD - 1)
+        targets[:, 2:] = size
         parts.append(targets)
     return np.concatenate(parts)
 
