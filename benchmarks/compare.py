@@ -47,10 +47,12 @@ def main() -> None:
     parser.add_argument("--methods", nargs="+", choices=[*METHODS, "all"], default=USUAL)
     parser.add_argument("--masks", nargs="+", choices=MASKS, default=list(MASKS))
     parser.add_argument("--folder", type=Path, help="of 8-bit images, in place of scikit-image's photographs")
+    parser.add_argument("--images", nargs="+", help="use only the images of these names")
     parser.add_argument("--workers", type=int, help="threads for our methods")
     parser.add_argument("--plot", type=Path, help="draw score against time")
     arguments = parser.parse_args()
-    pictures = list(images.photographs(arguments.folder).values())
+    available = images.photographs(arguments.folder)
+    pictures = [available[name] for name in arguments.images or available]
     results: dict[str, dict[str, Array]] = {kind: {} for kind in arguments.masks}
     header("dB / SSIM / detail / ms", *arguments.masks)
     for name in METHODS if "all" in arguments.methods else arguments.methods:

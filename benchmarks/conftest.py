@@ -25,6 +25,7 @@ def peak_rates() -> dict[str, float]:
     return {"flops": 2 * GEMM_SIDE**3 / product, "bytes": 2 * COPY_BYTES / copy}
 
 
+@pytest.hookimpl(trylast=True)
 def pytest_terminal_summary(config: pytest.Config) -> None:
     from measure import header, ms, row
 

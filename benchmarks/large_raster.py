@@ -55,7 +55,9 @@ def main() -> None:
     arguments = parser.parse_args()
 
     index = da.arange(arguments.side, chunks=arguments.chunk)
-    truth = da.blockwise(terrain, "ij", index, "i", index, "j", meta=np.empty((0, 0), np.float32))
+    truth = da.blockwise(
+        terrain, "ij", index, "i", index, "j", align_arrays=False, meta=np.empty((0, 0), np.float32)
+    )
     with (
         tempfile.TemporaryDirectory(dir=arguments.folder) as folder,
         LocalCluster(

@@ -14,7 +14,7 @@ from ._transfer import Fill, Transfer
 from ._types import Array
 
 THREADED_PIXELS = 400  # with fewer missing pixels, starting a thread costs more than it saves
-REGIONS_PER_THREAD = 4  # a region that is a smaller part of a thread's work than this runs on one thread
+REGIONS_PER_THREAD = 2  # a region that is a smaller part of a thread's work than this runs on one thread
 
 
 class Job(NamedTuple):
