@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import cv2
 import numpy as np
@@ -51,7 +52,9 @@ def patchmatch_cython(image: Array, mask: Array) -> Array:
 def exemplar(image: Array, mask: Array) -> Array:
     from exemplar_based_inpainting.inpainter import Inpainter
 
-    return Inpainter(patch_size=9).inpaint(image, mask * np.uint8(255))
+    find = cv2.findNonZero  # The peer expects the shape that OpenCV 4 gave the points.
+    with patch.object(cv2, "findNonZero", lambda flags: find(flags).reshape(-1, 1, 2)):
+        return Inpainter(patch_size=9).inpaint(image, mask * np.uint8(255))
 
 
 def gmic(command: str, image: Array, mask: Array) -> Array:

@@ -44,7 +44,7 @@ class Model:
     effort: Effort = Effort(4, 32, 46)
     calm_effort: Effort = Effort(6, 16, 30)  # errors in low contrast are small whatever the effort
     calm_contrast: float = 0.7  # the share of the holes' RMS range under which a place is calm
-    lone_effort: Effort = Effort(6, 16, 30)  # a missing pixel or two need no more
+    lone_effort: Effort = Effort(8, 16, 30)  # a missing pixel or two need no more
     lone_crowding: float = 0.1  # the share of missing pixels round such a target
     depth_key: float = 0.05  # the crowding that a pixel of depth is worth, in the order of targets
     coarse_stride: int = 6  # the least stride at half the size and below
