@@ -31,14 +31,16 @@ def measure(name: str, kind: str, pictures: list[Array], workers: int | None) ->
 def plot(results: dict[str, dict[str, Array]], path: Path) -> None:
     figure, axes = plt.subplots(1, len(results), figsize=(8 * len(results), 5), squeeze=False, layout="tight")
     for axis, (kind, methods) in zip(axes[0], results.items(), strict=True):
-        for name, (psnr, *_, time_taken) in methods.items():
-            colour = "tab:red" if name in OURS else "tab:blue"
-            axis.semilogx(1000 * time_taken, psnr, "o", color=colour)
+        ranked = sorted(methods.items(), key=lambda item: item[1][0])
+        for rank, (name, (psnr, *_, time_taken)) in enumerate(ranked):
+            colour, place = "tab:red" if name in OURS else "tab:blue", (1000 * time_taken, psnr)
+            side, offset = ("left", 5) if rank % 2 else ("right", -5)  # Near ties part their labels.
+            axis.semilogx(*place, "o", color=colour)
             axis.annotate(
-                name, (1000 * time_taken, psnr), (5, 2), textcoords="offset points", color=colour, size=8
+                name, place, (offset, -2), textcoords="offset points", color=colour, size=8, ha=side
             )
         axis.set(title=f"{kind}; kcfa-fast in red", xlabel="time (ms)", ylabel="PSNR in the holes (dB)")
-        axis.margins(x=0.15)
+        axis.margins(x=0.25)
     figure.savefig(path, dpi=100)
 
 
