@@ -31,10 +31,10 @@ def measure(name: str, kind: str, pictures: list[Array], workers: int | None) ->
 def plot(results: dict[str, dict[str, Array]], path: Path) -> None:
     figure, axes = plt.subplots(1, len(results), figsize=(8 * len(results), 5), squeeze=False, layout="tight")
     for axis, (kind, methods) in zip(axes[0], results.items(), strict=True):
-        ranked = sorted(methods.items(), key=lambda item: item[1][0])
+        ranked = sorted(methods.items(), key=lambda item: tuple(item[1][[0, -1]]))
         for rank, (name, (psnr, *_, time_taken)) in enumerate(ranked):
             colour, place = "tab:red" if name in OURS else "tab:blue", (1000 * time_taken, psnr)
-            side, offset = ("left", 5) if rank % 2 else ("right", -5)  # Near ties part their labels.
+            side, offset = ("right", -5) if rank % 2 else ("left", 5)  # Near ties part their labels.
             axis.semilogx(*place, "o", color=colour)
             axis.annotate(
                 name, place, (offset, -2), textcoords="offset points", color=colour, size=8, ha=side
