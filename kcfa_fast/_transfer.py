@@ -78,12 +78,15 @@ class Transfer:
             own = (rows >= top) & (rows < bottom) & (columns >= left) & (columns < right)
             rows, columns, pixels = rows[own], columns[own], pixels[own]
         values = self._restore(self.canvas.flat.take(pixels, axis=1))
-        errors = None if error is None else error.take(pixels) * np.float64(2.0**self._exponent)
+        errors = None if error is None else self._rescale(error.take(pixels))
         return Fill(rows, columns, self._layer.channels, values, errors)
+
+    def _rescale(self, values: Floats) -> Array:
+        return np.multiply(values, 2.0**self._exponent, dtype=np.float64)  # NumPy 1 would keep float32
 
     def _restore(self, values: Floats) -> Array:
         dtype = self._layer.image.dtype
-        restored = values * np.float64(2.0**self._exponent)
+        restored = self._rescale(values)
         restored += self._offsets[:, None]
         if dtype.kind != "f":
             np.rint(restored, out=restored)

@@ -68,7 +68,8 @@ def is_nodata(values: NDArray[Any], nodata: float) -> NDArray[np.bool_]:
     with np.errstate(over="ignore", invalid="ignore"):
         if values.dtype.kind != "f":
             return values == nodata
-        return (values == nodata) | (abs(values - nodata) < NODATA_TOLERANCE * abs(values + nodata))
+        value = values.dtype.type(nodata)
+        return (values == value) | (abs(values - value) < NODATA_TOLERANCE * abs(values + value))
 
 
 def _brightest(colours: NDArray[Any]) -> NDArray[Any]:

@@ -2,6 +2,7 @@
 
 import warnings
 
+import imagecodecs
 import numpy as np
 import pytest
 import rasterio
@@ -10,6 +11,10 @@ from numpy.testing import assert_array_equal
 from PIL import Image
 
 import kcfa_fast
+
+recent_codecs = pytest.mark.skipif(
+    not hasattr(imagecodecs, "ccittfax4_decode"), reason="the imagecodecs for NumPy 1 lacks these codecs"
+)
 
 
 def write_geotiff(path, bands, valid=None, overviews=(), **options):
@@ -127,6 +132,7 @@ def test_a_bilevel_scan(run, load, rgb, holes, options, result):
 
 
 @pytest.mark.parametrize(("bits", "dtype"), [(2, "uint8"), (4, "uint8"), (12, "uint16")])
+@recent_codecs
 def test_packed_samples_keep_their_depth_and_values(run, rgb, holes, bits, dtype):
     gap = 2**bits - 1
     bands = np.where(holes, gap, rgb[..., 0] / 256 * gap).astype(dtype)[None]
@@ -144,6 +150,7 @@ def test_a_big_endian_bigtiff(run, rgb, expected):
     assert_array_equal(tifffile.imread("out.tif"), expected)
 
 
+@recent_codecs
 def test_a_fax_mask(run, load, holes, expected):
     Image.fromarray(holes).save("fax.tif", compression="group4")
     run("photo.png fax.tif -o out.png")
