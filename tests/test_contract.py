@@ -302,10 +302,11 @@ def test_backends_score_alike(method):
 def test_threads_and_forks_get_the_same_result_and_leave_no_trace(method):
     call = partial(kcfa_fast.inpaint, BUSY_IMAGE, method=method, workers=2)
     expected = call(BUSY_MASK)
-    before = threadpool_info(), np.geterr(), threading.active_count()
+    settings, threads = (threadpool_info(), np.geterr()), set(threading.enumerate())
     with ThreadPoolExecutor(3) as pool:
         results = list(pool.map(call, [BUSY_MASK] * 3))
-    assert (threadpool_info(), np.geterr(), threading.active_count()) == before
+    assert (threadpool_info(), np.geterr()) == settings
+    assert set(threading.enumerate()) <= threads  # Other tests' threads may end meanwhile.
     with multiprocessing.get_context("fork").Pool(1) as pool:
         results.append(pool.apply_async(call, [BUSY_MASK]).get(60))
     for result in results:
