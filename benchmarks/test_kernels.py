@@ -68,7 +68,7 @@ def test_biharmonic(benchmark, recorded, backend):
     state, pixels = recorded["Biharmonic"]
     planes = np.random.default_rng(0).random((3, *state.shape), np.float32)
     benchmark.group = "Biharmonic, 30 iterations"
-    benchmark(lambda: backend.Biharmonic(state, pixels).solve(planes.copy(), 0, 30, 0, 1))
+    benchmark(lambda: backend.Biharmonic(state, pixels).solve(planes.copy(), 0, 30, 0, 1, lambda: None))
 
 
 def regression_flops(sheet, y, x):

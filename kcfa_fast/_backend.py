@@ -2,9 +2,9 @@
 
 import os
 from functools import cache
-from importlib import import_module
 from typing import Any, cast
 
+from ._fork_safe import import_lazily
 from ._kernels import Kernels
 
 try:
@@ -38,7 +38,7 @@ class _Modules:
 
     def __getattr__(self, kernel: str) -> Any:
         for name in () if kernel.startswith("_") else kernel_modules():
-            module = import_module(f"kcfa_fast._compiled.{name}_{self._isa}")
+            module = import_lazily(f"kcfa_fast._compiled.{name}_{self._isa}")
             if kernel in module.__all__:
                 setattr(self, kernel, getattr(module, kernel))
                 return getattr(module, kernel)

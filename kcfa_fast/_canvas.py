@@ -1,12 +1,12 @@
 """The form that methods work on: padded float32 planes, and a state for each pixel."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
+from ._fork_safe import cached_property
 from ._kernels import Kernels
-from ._types import Bools, Bytes, Floats, Pixels
+from ._types import Bools, Box, Bytes, Floats, Pixels
 
 # src/canvas.pxd repeats these for the kernels.
 PAD = 12  # room for half a patch and for a search block's overshoot, in whole cells
@@ -32,6 +32,12 @@ class Canvas:
         shape = height + 2 * PAD, width + 2 * PAD
         return cls(np.zeros((channels, *shape), np.float32), np.full(shape, OUTSIDE, np.uint8))
 
+    def crop(self, box: Box) -> "Canvas":
+        """A copy of a box that lies inside the padding."""
+        part = Canvas.blank(len(self.planes), *self.state[box].shape)
+        part.planes[INNER], part.state[INNER] = self.planes[:, box[0], box[1]], self.state[box]
+        return part
+
     @property
     def flat(self) -> Floats:
         """The planes as (C, pixels)."""
@@ -47,6 +53,11 @@ class Canvas:
         rows = pixels // self.state.shape[1]  # several times faster than divmod
         return np.array([rows, pixels - rows * self.state.shape[1]])
 
+    def cells(self, places: Pixels) -> Pixels:
+        """The flat index of each place's cell."""
+        down, across = places // CELL
+        return down * (self.state.shape[1] // CELL) + across
+
     def beside(self, pixels: Pixels) -> Pixels:
         """The pixels' four neighbours, as (4, N)."""
         width = self.state.shape[1]
@@ -56,6 +67,10 @@ class Canvas:
     def holes(self) -> Pixels:
         """The pixels that were holes when first asked for."""
         return (self.state == HOLE).ravel().nonzero()[0]
+
+    @cached_property
+    def hole_places(self) -> Pixels:
+        return self.places(self.holes)
 
     @cached_property
     def rim(self) -> Pixels:

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._backend import compiled, instruction_set
+from ._fork_safe import import_lazily
 from ._kernels import Kernels
 from ._types import Array
 
@@ -83,8 +84,7 @@ def _as_rows(name: str, given: ArrayLike) -> Array:
 
 def _by_differences(a: Array, b: Array, gamma: float) -> Array:
     """Slower, for a kernel so narrow that the expansion would lose it."""
-    from scipy.spatial.distance import cdist
-
+    cdist = import_lazily("scipy.spatial.distance").cdist
     if not (np.isfinite(a).all() and np.isfinite(b).all()):
         raise ValueError("X and Y must not hold NaN or infinity")
     return np.exp(-gamma * cdist(a, b, "sqeuclidean")) if gamma else np.ones((len(a), len(b)))

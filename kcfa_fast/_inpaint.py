@@ -8,7 +8,7 @@ from ._backend import compiled, instruction_set
 from ._containers import fill_container
 from ._options import Options
 from ._pipeline import run
-from ._types import Array, Progress
+from ._types import Array, Periodic, Progress
 
 
 def inpaint(
@@ -17,7 +17,9 @@ def inpaint(
     *,
     method: Literal["local", "kcfa", "kcca", "criminisi"] = "local",
     quality: Literal["fast", "balanced", "best"] = "balanced",
-    texture: bool | None = None,
+    texture: Literal["deep"] | bool | None = None,
+    categorical: bool | None = None,
+    periodic: Periodic | bool | None = None,
     source: ArrayLike | None = None,
     channel_axis: int | None = -1,
     patch_size: int | None = None,
@@ -25,7 +27,7 @@ def inpaint(
     workers: int | None = None,
     progress: Progress | None = None,
     out: Array | None = None,
-    return_error: bool = False,
+    return_error: Literal["channels"] | bool = False,
 ) -> Any:
     """Fill the missing pixels of an image from its own textures.
 
@@ -33,17 +35,26 @@ def inpaint(
     ----------
     image : array_like, shape (H, W) or (H, W, C)
         Booleans, integers or floats, at any scale. NaN and infinite values outside the mask are left as
-        they are and never used. A Dask array gives a lazy one, and a DataArray keeps its labels.
+        they are and never used. A Dask array gives a lazy one, a DataArray keeps its labels, and a PIL
+        palette image gives indices into its palette.
     mask : array_like, shape (H, W) or the image's, optional
-        Non-zero means missing. By default the image's NaNs, and a masked array's mask.
+        Non-zero means missing. Only a boolean mask marks single channels. By default the image's NaNs and
+        infinities, a masked array's mask, and a DataArray's ``_FillValue``.
     method : {"local", "kcfa", "kcca", "criminisi"}
         "local" is kernel regression of each patch on its nearest patches. "kcfa" and "kcca" are Ogawa and
         Haseyama's clustered methods, and "criminisi" copies the best match in the whole image.
     quality : {"fast", "balanced", "best"}
         The trade between time and accuracy.
-    texture : bool, optional
-        Whether to copy real texture into holes. By default only holes over 20 pixels across get it.
-        False gives the estimate with the least error, which looks blurred in a deep hole.
+    texture : bool or "deep", optional
+        Whether to copy real texture into all holes, into none, or into those over 20 pixels across. False
+        gives the least error, and looks blurred in a deep hole. The default is "deep" for a picture with a
+        mask (three or four channels, or 8-bit or 1-bit grey), and False for anything else.
+    categorical : bool, optional
+        Whether the values are classes, so that the fill holds only values that exist. By default a few whole
+        numbers in constant patches are.
+    periodic : bool or (bool, bool), optional
+        Whether the image wraps round: on both axes, or for the rows and for the columns. By default only a
+        DataArray's longitudes do, if they go round the globe.
     source : array_like, shape (H, W), optional
         Non-zero marks the only pixels that may be learned from.
     channel_axis : int
@@ -58,8 +69,8 @@ def inpaint(
         Called with ``(done, total)`` on the calling thread. An exception from it cancels the call.
     out : ndarray, optional
         Receives the result. It may be the image itself, or a memory map.
-    return_error : bool
-        Also return each pixel's predicted error.
+    return_error : bool or "channels"
+        Also return the predicted error of each pixel, or of each of its channels.
 
     Returns
     -------
@@ -67,7 +78,7 @@ def inpaint(
         The image's shape and dtype, with its known pixels unchanged.
     error : ndarray of float32, shape (H, W)
         With ``return_error``: the predicted RMS error over the channels, in the image's units, and 0 on
-        known pixels.
+        known pixels. With "channels" it has the image's shape.
 
     Examples
     --------
@@ -78,7 +89,18 @@ def inpaint(
     >>> kcfa_fast.inpaint(stripes * ~mask, mask)[20, 20:24].tolist()
     [10, 200, 10, 200]
     """
-    options = Options(method, quality, texture, workers, progress, return_error, patch_size, n_clusters)
+    options = Options(
+        method,
+        quality,
+        texture,
+        workers,
+        progress,
+        return_error,
+        patch_size,
+        n_clusters,
+        categorical,
+        periodic,
+    )
     return fill_container(_fill, image, mask, source, channel_axis, out, options)
 
 

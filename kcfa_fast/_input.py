@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import numpy.ma  # NumPy would import it at first use, when a fork could catch its lock held
 
+from ._nodata import has_data
 from ._options import check_integer
 from ._types import Array
 
@@ -21,6 +23,7 @@ class Layer:
     mask: Array  # (H, W); non-zero is missing
     source: Array | None  # (H, W); zero may not be learned from
     hidden: Array | None  # (H, W, C), a masked array's own mask
+    nodata: tuple[float, ...]  # values that may not be learned from
 
 
 def channels_last(array: Array, channel_axis: int) -> Array:
@@ -37,8 +40,6 @@ def as_image(image: Any, channel_axis: Any) -> Array:
         raise TypeError(
             f"image must be an array of booleans, integers or floats of up to 64 bits, got {given}"
         )
-    if getattr(image, "mode", None) in ("P", "PA"):
-        raise ValueError("image holds palette indices, which cannot be averaged; use image.convert('RGB')")
     if array.ndim not in (2, 3) or array.size == 0:
         raise ValueError(f"image must have shape (H, W) or (H, W, C) and some pixels, got {array.shape}")
     check_integer("channel_axis", channel_axis, least=-3)
@@ -58,60 +59,83 @@ def check_out(out: Any, array: Array) -> None:
         raise ValueError("out must be writeable, got a read-only array")
 
 
-def split_layers(image: Any, array: Array, mask: Any, source: Any, channel_axis: int) -> list[Layer]:
+def split_layers(
+    image: Any, array: Array, mask: Any, source: Any, channel_axis: int, nodata: tuple[float, ...]
+) -> list[Layer]:
     """Group the image's channels by their masks."""
     hidden = np.ma.getmaskarray(image) if np.ma.isMaskedArray(image) else None
-    mask = own_mask(array, hidden) if mask is None else _as_flags("mask", mask)
     pixels = channels_last(array, channel_axis)
     plane = pixels.shape[:2]
-    if mask.shape not in (plane, (*plane, 1), array.shape):
-        wanted = f"{plane}" if array.ndim == 2 else f"{plane} or {array.shape}"
-        raise ValueError(f"mask must have shape {wanted}, got {mask.shape}{_axis_hint(array, mask.shape)}")
+    if mask is None:
+        mask = own_mask(array, hidden, nodata)
+    else:
+        mask = checked_mask(as_flags("mask", mask), array.shape, channel_axis)
     if mask.ndim == 3 and pixels.shape[2] > USUAL_CHANNELS >= min(plane) and channel_axis == -1:
         raise ValueError(
             f"image {array.shape} would have {pixels.shape[2]} channels; "
             f"pass channel_axis={plane.index(min(plane))} if that axis holds them, or 2 if the last one does"
         )
     if source is not None:
-        source = _as_flags("source", source)
+        source = as_flags("source", source)
         if source.shape != plane:
             raise ValueError(f"source must have shape {plane}, got {source.shape}")
     if hidden is not None:
         hidden = channels_last(hidden, channel_axis)
 
-    if mask.ndim == 2 or mask.shape != array.shape:
-        return [Layer(pixels, list(range(pixels.shape[2])), mask.reshape(plane), source, hidden)]
+    if mask.ndim == 2:
+        return [Layer(pixels, list(range(pixels.shape[2])), mask, source, hidden, nodata)]
     layers: list[Layer] = []
-    for channel, marks in enumerate(np.moveaxis(mask, channel_axis, 0)):
-        missing = marks != 0
+    for channel, missing in enumerate(np.moveaxis(mask, channel_axis, 0)):
         same = next((layer for layer in layers if np.array_equal(layer.mask, missing)), None)
         if same is None:
-            layers.append(Layer(pixels, [channel], missing, source, hidden))
+            layers.append(Layer(pixels, [channel], np.ascontiguousarray(missing), source, hidden, nodata))
         else:
             same.channels.append(channel)
     return layers
 
 
-def own_mask(array: Array, hidden: Array | None) -> Array:
+def checked_mask(mask: Any, shape: tuple[int, ...], channel_axis: int) -> Any:
+    """A NumPy or Dask mask as one plane, or with the image's shape if it marks single channels."""
+    plane = shape if len(shape) == 2 else _without(shape, channel_axis % 3)
+    if mask.shape == plane or (mask.shape == shape and mask.dtype == bool):
+        return mask
+    if mask.shape == shape:
+        mask = np.moveaxis(mask, channel_axis, -1)
+    elif mask.ndim != 3 or mask.shape[:2] != plane or mask.shape[2] > (1 if mask.dtype == bool else 4):
+        wanted = f"{plane}" if len(shape) == 2 else f"{plane} or {shape}"
+        raise ValueError(f"mask must have shape {wanted}, got {mask.shape}{_axis_hint(shape, mask.shape)}")
+    # A painted mask marks whole pixels in any colour. An alpha that is opaque all over marks nothing.
+    marks = mask[..., 0] != 0
+    for channel in range(1, mask.shape[2]):
+        more = mask[..., channel] != 0
+        marks |= more & ~more.all() if channel + 1 == mask.shape[2] == 4 else more
+    return marks
+
+
+def own_mask(array: Array, hidden: Array | None, nodata: tuple[float, ...]) -> Array:
     """What ``mask=None`` means."""
-    if array.dtype.kind == "f":
-        return np.isnan(array) if hidden is None else np.isnan(array) | hidden
+    if array.dtype.kind == "f" or nodata:
+        return ~has_data(array, nodata) if hidden is None else ~has_data(array, nodata) | hidden
     if hidden is None:
         raise ValueError(
-            f"mask=None takes NaNs or a masked array's mask, but the image is plain {array.dtype}"
+            f"mask=None takes NaNs, masked values or a _FillValue, but the image is plain {array.dtype}"
         )
     return hidden
 
 
-def _as_flags(name: str, flags: Any) -> Array:
+def as_flags(name: str, flags: Any) -> Array:
     array = np.asarray(flags)
     if array.dtype.kind not in "buif":
         raise TypeError(f"{name} must be an array of booleans or numbers, got dtype {array.dtype}")
     return array
 
 
-def _axis_hint(array: Array, shape: tuple[int, ...]) -> str:
-    for axis in range(3 if array.ndim == 3 else 0):
-        if array.shape[:axis] + array.shape[axis + 1 :] == shape:
+def _without(shape: tuple[int, ...], axis: int) -> tuple[int, ...]:
+    return shape[:axis] + shape[axis + 1 :]
+
+
+def _axis_hint(image_shape: tuple[int, ...], mask_shape: tuple[int, ...]) -> str:
+    for axis in range(3 if len(image_shape) == 3 else 0):
+        if _without(image_shape, axis) == mask_shape:
             return f"; if the image's channels are on axis {axis}, pass channel_axis={axis}"
     return ""

@@ -20,7 +20,15 @@ class Regressor(Protocol):
 
 
 class Biharmonic(Protocol):
-    def solve(self, planes: Floats, tolerance: float, iterations: int, part: int, parts: int) -> None: ...
+    def solve(
+        self,
+        planes: Floats,
+        tolerance: float,
+        iterations: int,
+        part: int,
+        parts: int,
+        report: Callable[[], object],
+    ) -> None: ...
 
 
 class Filler(Protocol):
@@ -36,6 +44,7 @@ class Kernels(Protocol):
     def cast_roles(
         self, state: Bytes, cap: int, unfilled: int, in_hole: float, in_void: float
     ) -> tuple[Bytes, Floats]: ...
+    def components(self, state: Bytes, seeds: Pixels) -> tuple[Pixels, Pixels, Pixels, Pixels]: ...
     def project(self, axes: Floats, planes: Floats) -> Floats: ...
     def blur(self, planes: Floats, sigma: float) -> Floats: ...
     def maximum(self, planes: Floats, reach: int) -> Floats: ...

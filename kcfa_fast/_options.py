@@ -1,11 +1,12 @@
 """The options of `inpaint`, checked."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 import numpy as np
 
-from ._types import Progress
+from ._types import Periodic, Progress
 
 QUALITIES = ("fast", "balanced", "best")
 MAX_PATCH_SIZE = 63  # the kernels hold a row of a patch in one word of bits
@@ -31,20 +32,27 @@ USED_BY_METHOD = {
 class Options:
     method: str
     quality: str
-    texture: bool | None
+    texture: Literal["deep"] | bool | None
     workers: int | None
     progress: Progress | None
-    return_error: bool
+    return_error: Literal["channels"] | bool
     patch_size: int | None = None
     n_clusters: int | None = None
+    categorical: bool | None = None
+    periodic: Periodic | bool | None = None
+    nodata: tuple[float, ...] = ()  # values that mark gaps as NaN does; a DataArray's attributes give them
 
     def __post_init__(self) -> None:
         _check_choice("method", self.method, tuple(USED_BY_METHOD))
         _check_choice("quality", self.quality, QUALITIES)
-        if self.texture not in (None, True, False):
-            raise TypeError(f"texture must be None, True or False, got {self.texture!r}")
-        if self.return_error not in (True, False):
-            raise TypeError(f"return_error must be True or False, got {self.return_error!r}")
+        _check_flag("texture", self.texture, None, "deep")
+        _check_flag("return_error", self.return_error, "channels")
+        _check_flag("categorical", self.categorical, None)
+        pair = isinstance(self.periodic, tuple | list) and len(self.periodic) == 2
+        if self.periodic is not None and not all(map(_is_flag, self.periodic if pair else [self.periodic])):  # type: ignore[arg-type]
+            raise TypeError(
+                f"periodic must be True, False or a pair of them for rows and columns, got {self.periodic!r}"
+            )
         check_integer("workers", self.workers, least=1)
         check_integer("patch_size", self.patch_size, least=3, most=MAX_PATCH_SIZE)
         check_integer("n_clusters", self.n_clusters, least=1, most=MAX_CLUSTERS)
@@ -57,11 +65,35 @@ class Options:
                 users = [method for method, used in USED_BY_METHOD.items() if name in used]
                 raise ValueError(f"method={self.method!r} does not use {name}; it is an option of {users}")
 
+    def for_image(self, dtype: np.dtype[Any], channels: int, has_mask: bool) -> "Options":
+        """Only pictures get texture by default: in measurements it would be false data."""
+        is_picture = has_mask and (channels in (3, 4) or (channels == 1 and dtype.itemsize == 1))
+        return self if is_picture else self.for_measurements()
+
+    def for_measurements(self) -> "Options":
+        """With no texture, unless it was asked for."""
+        by_default = self.texture is None and "texture" in USED_BY_METHOD[self.method]
+        return replace(self, texture=False) if by_default else self
+
+    @property
+    def periodic_axes(self) -> Periodic:
+        rows, columns = self.periodic if isinstance(self.periodic, tuple | list) else [self.periodic] * 2
+        return bool(rows), bool(columns)
+
     @property
     def threads(self) -> int:
         if self.workers is not None:
             return int(self.workers)
         return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _is_flag(value: object) -> bool:
+    return isinstance(value, int | np.bool_ | np.integer) and value in (True, False)
+
+
+def _check_flag(name: str, value: object, *others: str | None) -> None:
+    if not _is_flag(value) and not (isinstance(value, str | None) and value in others):
+        raise TypeError(f"{name} must be True, False or {' or '.join(map(repr, others))}, got {value!r}")
 
 
 def _check_choice(name: str, value: object, choices: tuple[str, ...]) -> None:

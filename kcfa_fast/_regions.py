@@ -1,39 +1,53 @@
-"""Cutting the image into regions round its holes, so that time and memory follow the holes."""
+"""Cutting the image into regions round its holes, so that time and memory follow the holes.
 
+A long deep hole is cut too. Its regions are filled in rounds, and each continues the fills of its earlier
+neighbours, so that there is no seam. The two edges of a periodic axis are treated as such a cut.
+"""
+
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import count
 
 import numpy as np
 
 from ._kernels import Kernels
-from ._types import Array, Bools, Box
+from ._types import Array, Bools, Box, Periodic
 
 BLOCK = 8  # side of the blocks that summarise the mask; one 64-bit word holds a row of one
 FULL_WORD = 0x0101010101010101
 BAND_BYTES = 1 << 19  # of mask summarised at once, to stay in the cache
 
 CONTEXT = 48  # pixels round a thin hole that the search can reach
-OVERLAP = 16  # a hole that crosses a cut is filled this far beyond it, so that both sides agree
+OVERLAP = 16  # a thin hole that crosses a cut is filled this far beyond it, so that both sides agree
 MAX_DEPTH_BLOCKS = 64  # context stops growing for holes deeper than this
 WIDE_CONTEXT = 128  # beyond this, context grows by half of the depth instead of twice it
 
 SMALL_AREA = (2 * CONTEXT) ** 2  # an image no larger than one hole's context is one region
-MAX_AREA = 640 * 640  # of a region that can be cut; its planes then stay in the last-level cache
+MAX_AREA = (640 + 2 * CONTEXT) ** 2  # of a region with its context, which then stays in the last-level cache
 REGION_COST = 200 * 200  # the fixed cost of a region, as the area that costs the same
+LONG_SIDE = 448  # a deep hole is cut if it is longer than this,
+LONG_DEPTHS = 8  # plus this many times its depth if it fills its box
 
 
 @dataclass(frozen=True)
 class Region:
     core: Box  # the region writes the missing pixels in here
-    context: int  # and reads this far round it
+    context: int  # and reads this far round those that it fills
+    overlap: int = OVERLAP  # it fills this far beyond the core
+    round: int = 0
+    continues: tuple[int, ...] = ()  # the regions of earlier rounds that share a deep hole with it
 
 
-def grow(box: Box, margin: int, shape: tuple[int, ...]) -> Box:
-    rows, columns = box
-    return (
-        slice(max(rows.start - margin, 0), min(rows.stop + margin, shape[0])),
-        slice(max(columns.start - margin, 0), min(columns.stop + margin, shape[1])),
+def grow(box: Box, margin: int, shape: tuple[int, ...], periodic: Periodic = (False, False)) -> Box:
+    """The box with a margin, which on a periodic axis may pass the image's edges."""
+    rows, columns = (
+        slice(side.start - margin, side.stop + margin)
+        if wraps
+        else slice(max(side.start - margin, 0), min(side.stop + margin, length))
+        for side, length, wraps in zip(box, shape, periodic, strict=False)
     )
+    return rows, columns
 
 
 def within(box: Box, outer: Box) -> Box:
@@ -42,34 +56,45 @@ def within(box: Box, outer: Box) -> Box:
     return slice(box[0].start - top, box[0].stop - top), slice(box[1].start - left, box[1].stop - left)
 
 
+def bounding_box(flags: Array, box: Box) -> Box:
+    """The part of the box that holds its flags, of which some must be set."""
+    marked = np.flatnonzero(flags.any(axis=1)), np.flatnonzero(flags.any(axis=0))
+    rows, columns = (
+        slice(side.start + int(lines[0]), side.start + int(lines[-1]) + 1)
+        for side, lines in zip(box, marked, strict=True)
+    )
+    return rows, columns
+
+
 def context_for(depth: int) -> int:
     """The context for a hole whose middle is this far from known pixels."""
     return CONTEXT + min(2 * depth, WIDE_CONTEXT + depth // 2) // BLOCK * BLOCK
 
 
-def find_regions(mask: Array, kernels: Kernels) -> list[Region]:
+def whole_image(shape: tuple[int, ...], periodic: Periodic) -> Region:
+    return Region((slice(0, shape[0]), slice(0, shape[1])), CONTEXT * any(periodic))
+
+
+def find_regions(mask: Array, periodic: Periodic, kernels: Kernels) -> list[Region]:
     """Regions whose cores hold each missing pixel once."""
-    if mask.size <= SMALL_AREA:
-        return [Region((slice(0, len(mask)), slice(0, mask.shape[1])), 0)] if np.count_nonzero(mask) else []
+    if mask.size <= SMALL_AREA and not any(periodic):
+        return [whole_image(mask.shape, periodic)] if np.count_nonzero(mask) else []
     marked_rows = np.flatnonzero(mask.any(axis=1))
     if not marked_rows.size:
         return []
-    top = int(marked_rows[0]) // BLOCK * BLOCK
-    occupied, full = _summarise(mask[top : marked_rows[-1] + 1], marked_rows - top)
-    depth = np.zeros(full.shape, np.int16)
-    if full.any():
-        full[-1] &= (marked_rows[-1] + 1) % BLOCK == 0 or marked_rows[-1] + 1 == len(mask)
-        framed = np.pad(~full, ((1, 1), (0, 0)), constant_values=True)
-        depth = kernels.squared_distance(framed, MAX_DEPTH_BLOCKS)[1:-1]
+    # An empty row of blocks is kept on each side of the marked ones, to bound the holes' depth.
+    top = 0 if periodic[0] else max(int(marked_rows[0]) // BLOCK - 1, 0) * BLOCK
+    bottom = len(mask) if periodic[0] else (int(marked_rows[-1]) // BLOCK + 2) * BLOCK
+    blocks = _Blocks(*_summarise(mask[top:bottom], marked_rows - top), periodic, kernels)
+    boxes = list(blocks.cut(whole_image(blocks.occupied.shape, periodic).core))
     regions = []
-    for rows, columns in _cut(occupied, full, (slice(0, len(occupied)), slice(0, occupied.shape[1]))):
+    for rows, columns in boxes:
         core = (
             slice(top + rows.start * BLOCK, top + rows.stop * BLOCK),
             slice(columns.start * BLOCK, columns.stop * BLOCK),
         )
-        deepest = int(BLOCK * float(depth[rows, columns].max()) ** 0.5)
-        regions.append(Region(grow(core, 0, mask.shape), context_for(deepest)))
-    return regions
+        regions.append(Region(grow(core, 0, mask.shape), context_for(blocks.depth((rows, columns)))))
+    return _in_rounds(regions, boxes, blocks)
 
 
 def _summarise(mask: Array, marked_rows: Array) -> tuple[Bools, Bools]:
@@ -90,39 +115,100 @@ def _summarise(mask: Array, marked_rows: Array) -> tuple[Bools, Bools]:
     return occupied, full
 
 
-def _cut(occupied: Bools, full: Bools, box: Box) -> Iterator[Box]:
-    """Halve a box of blocks for as long as that saves work or memory, never through a deep hole."""
-    inside = occupied[box]
-    marked = [np.flatnonzero(inside.any(axis=1)), np.flatnonzero(inside.any(axis=0))]
-    rows, columns = (
-        slice(side.start + int(lines[0]), side.start + int(lines[-1]) + 1)
-        for side, lines in zip(box, marked, strict=True)
-    )
-    box = rows, columns
-    sides = [(side.stop - side.start) * BLOCK for side in box]
-    area = sides[0] * sides[1]
-    apart = int(np.count_nonzero(inside)) * REGION_COST < area
-    gaps = area - len(marked[0]) * len(marked[1]) * BLOCK * BLOCK > 4 * REGION_COST
-    if area > MAX_AREA or apart or (gaps and max(np.diff(lines).max(initial=0) for lines in marked) > 16):
-        for axis in (0, 1) if sides[0] >= sides[1] else (1, 0):
-            place = _best_cut(occupied[box], full[box], axis)
-            if place:
+class _Blocks:
+    """The mask's summary. Boxes count blocks here."""
+
+    def __init__(self, occupied: Bools, full: Bools, periodic: Periodic, kernels: Kernels) -> None:
+        self.occupied, self.periodic = occupied, periodic
+        self._squared_depth = kernels.squared_distance(~full, MAX_DEPTH_BLOCKS)
+        # A full block beside an empty one is a lost block or a thick stroke, which the overlap covers.
+        self.deep = full.copy()
+        self.deep[1:] &= occupied[:-1]
+        self.deep[:-1] &= occupied[1:]
+        self.deep[:, 1:] &= occupied[:, :-1]
+        self.deep[:, :-1] &= occupied[:, 1:]
+
+    def depth(self, box: Box) -> int:
+        """Of the deepest hole in the box, in pixels."""
+        return int(BLOCK * float(self._squared_depth[box].max()) ** 0.5)
+
+    def cut(self, box: Box) -> Iterator[Box]:
+        """Halve a box for as long as that saves work or memory."""
+        box = bounding_box(self.occupied[box], box)
+        rows, columns = box
+        for axis in (0, 1) if rows.stop - rows.start >= columns.stop - columns.start else (1, 0):
+            if place := self._best_cut(box, axis):
                 side = box[axis]
                 for half in slice(side.start, side.start + place), slice(side.start + place, side.stop):
-                    yield from _cut(occupied, full, (half, columns) if axis == 0 else (rows, half))
+                    yield from self.cut((half, columns) if axis == 0 else (rows, half))
                 return
-    yield box
+        yield box
+
+    def _best_cut(self, box: Box, axis: int) -> int:
+        """A line near the middle: by preference an empty one, then one with no deep hole; 0 for no cut."""
+        occupied = self.occupied[box]
+        wasteful = occupied.shape[axis] * BLOCK >= 4 * CONTEXT and _is_wasteful(occupied)
+        if not wasteful and not self.deep[box].any():
+            return 0
+        length, depth = occupied.shape[axis], self.depth(box)
+        deep = np.asarray(self.deep[box].any(axis=1 - axis))
+        meets_itself = self.periodic[axis] and length == self.occupied.shape[axis] and (deep[0] or deep[-1])
+        longest = LONG_SIDE + LONG_DEPTHS * depth * np.count_nonzero(occupied) / occupied.size
+        long = depth < BLOCK * MAX_DEPTH_BLOCKS and length * BLOCK > longest
+        needed = meets_itself or (long and deep.mean() > 0.5)
+        if not needed and not wasteful:
+            return 0
+        deep[1:] |= deep[:-1].copy()
+        cost = np.abs(np.arange(length) - length / 2) + occupied.any(axis=1 - axis) * (length / 4)
+        cost[deep] += length / 4 if needed or long else np.inf
+        cost[0] = np.inf
+        place = int(cost.argmin())
+        return place if np.isfinite(cost[place]) else 0
+
+    def neighbours(self, boxes: list[Box]) -> dict[int, set[int]]:
+        """For each box that shares a deep hole with others, their numbers."""
+        shape: tuple[int, ...] = self.occupied.shape
+        owners = np.full(shape, -1, np.int32)
+        for number, box in enumerate(boxes):
+            owners[box][self.occupied[box]] = number
+        places = np.nonzero(self.deep)
+        found = defaultdict(set)
+        for steps in np.ndindex(3, 3):
+            rows, columns = (
+                (lines + step - 1) % length if wraps else np.clip(lines + step - 1, 0, length - 1)
+                for lines, step, length, wraps in zip(places, steps, shape, self.periodic, strict=True)
+            )
+            pairs = np.array([owners[places], owners[rows, columns]]).T
+            for one, other in pairs[(pairs[:, 0] != pairs[:, 1]) & (pairs[:, 1] >= 0)].tolist():
+                found[one].add(other)
+                found[other].add(one)
+        return found
 
 
-def _best_cut(occupied: Bools, full: Bools, axis: int) -> int:
-    """The line nearest to the middle that has no deep hole at it, by preference an empty one; 0 if none."""
-    length = occupied.shape[axis]
-    if length * BLOCK < 4 * CONTEXT:
-        return 0
-    cost = np.abs(np.arange(length) - length / 2) + occupied.any(axis=1 - axis) * (length / 4)
-    # A lone full block is a lost block or a thick stroke, which the overlap covers.
-    deep = (full[1:, 1:] & full[:-1, 1:] & full[1:, :-1] & full[:-1, :-1]).any(axis=1 - axis)
-    cost[1:][deep] = cost[:-1][deep] = np.inf
-    cost[0] = np.inf
-    place = int(cost.argmin())
-    return place if np.isfinite(cost[place]) else 0
+def _is_wasteful(occupied: Bools) -> bool:
+    """Whether a box is too large for the cache, or mostly empty."""
+    height, width = occupied.shape[0] * BLOCK, occupied.shape[1] * BLOCK
+    if (height + 2 * CONTEXT) * (width + 2 * CONTEXT) > MAX_AREA:
+        return True
+    if int(np.count_nonzero(occupied)) * REGION_COST < height * width:
+        return True
+    if height * width <= 4 * REGION_COST:
+        return False
+    marked = np.flatnonzero(occupied.any(axis=1)), np.flatnonzero(occupied.any(axis=0))
+    gaps = height * width - len(marked[0]) * len(marked[1]) * BLOCK * BLOCK > 4 * REGION_COST
+    return gaps and bool(max(np.diff(lines).max(initial=0) for lines in marked) > 16)
+
+
+def _in_rounds(regions: list[Region], boxes: list[Box], blocks: _Blocks) -> list[Region]:
+    """Colour the regions greedily, the deepest first, so that no two of a round share a deep hole."""
+    neighbours = blocks.neighbours(boxes) if len(regions) > 1 else {}
+    rounds: dict[int, int] = {}
+    for number in sorted(neighbours, key=lambda number: (-regions[number].context, number)):
+        taken = {rounds.get(other) for other in neighbours[number]}
+        rounds[number] = next(turn for turn in count() if turn not in taken)
+    for number, turn in rounds.items():
+        earlier = tuple(sorted(other for other in neighbours[number] if rounds[other] < turn))
+        # Where the hole goes on unfilled, what bounds it out there shapes this side's fill.
+        beyond = 2 * blocks.depth(boxes[number]) if len(earlier) < len(neighbours[number]) else 0
+        regions[number] = replace(regions[number], overlap=OVERLAP + beyond, round=turn, continues=earlier)
+    return regions

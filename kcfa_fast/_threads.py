@@ -5,9 +5,10 @@ one that reports progress, so Ctrl-C and an exception from the callback stop the
 """
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 from ._types import Progress
@@ -34,6 +35,7 @@ class Team:
         self._failure = self._failure or failure
         if self._pool is not None:
             self._pool.shutdown()
+        self._failure = None  # Its traceback refers to this team, and a cycle would keep every buffer.
         if failure is None and self._progress is not None:
             self._progress(self._total, self._total)
 
@@ -53,16 +55,7 @@ class Team:
             task(items[0])
             self.advance(work)
             return
-        remaining = iter(items)
-
-        def drain() -> None:
-            try:
-                for item in remaining:
-                    task(item)
-                    self.advance(work / len(items))
-            except BaseException as failure:
-                self._failure = self._failure or failure
-
+        drain = partial(self._drain, task, iter(items), work / max(len(items), 1))
         helpers = []
         for _ in range(min(threads, len(items)) - 1):
             self._pool = self._pool or ThreadPoolExecutor(self.threads - 1, "kcfa-fast")
@@ -73,6 +66,14 @@ class Team:
                 self._await(helper)
         if self._failure is not None:
             raise self._failure
+
+    def _drain(self, task: Callable[[Item], object], remaining: Iterator[Item], work: float) -> None:
+        try:
+            for item in remaining:
+                task(item)
+                self.advance(work)
+        except BaseException as failure:
+            self._failure = self._failure or failure
 
     def _await(self, helper: Future[None]) -> None:
         while (
@@ -92,6 +93,10 @@ class Crew(NamedTuple):
 
     def share(self, fraction: float) -> "Crew":
         return Crew(self.team, self.threads, self.work * fraction)
+
+    def check(self) -> None:
+        """Let a long task be cancelled."""
+        self.team.advance(0)
 
     def run(self, task: Callable[[Item], object], items: Sequence[Item]) -> None:
         """Call the task on each item, in any order, and count this part as done."""

@@ -13,3 +13,4 @@ Bytes = NDArray[np.uint8]
 Pixels = NDArray[np.intp]  # flat indices into a plane
 Box = tuple[slice, slice]
 Progress = Callable[[int, int], object]
+Periodic = tuple[bool, bool]  # whether the rows, and the columns, wrap round

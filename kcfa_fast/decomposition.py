@@ -1,6 +1,7 @@
 """KCFA and KCCA as scikit-learn estimators, for two views of any data."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Any, Literal
 
 import numpy as np
@@ -24,6 +25,9 @@ except ModuleNotFoundError as error:
 __all__ = ["KCCA", "KCFA"]
 
 Kernel = Literal["linear", "gaussian"]
+
+BATCH_ENTRIES = 1 << 20  # of the kernel matrix at once: 8 MB
+LEAST_BATCH = 256  # rows; fewer would make the products with the coefficients slow
 
 
 class _TwoViews(
@@ -88,24 +92,45 @@ class _TwoViews(
 
     def transform(self, X: ArrayLike, y: ArrayLike | None = None) -> Any:
         """Return the scores of X, of shape (N, ``n_components_``); given y, a pair of those and y's."""
-        x_scores = self._scores(X)
+        rows = self._checked(X)
+        x_scores = self._in_batches(self._scores, rows)
         if y is None:
             return x_scores
         rows = _columns(y)
         if rows.shape[1] != len(self._y.mean):
             raise ValueError(f"y has {rows.shape[1]} columns, but had {len(self._y.mean)} in fit")
-        return x_scores, self._y.expand(rows) @ self._y_coefficients - self._y_offsets
+        return x_scores, self._in_batches(
+            lambda part: self._y.expand(part) @ self._y_coefficients - self._y_offsets, rows
+        )
 
     def predict(self, X: ArrayLike) -> Array:
         """Predict y through the latent space, with a pre-image if its kernel is Gaussian."""
-        mapped = self._scores(X) @ self._readout
-        y = mapped + self._y.mean if self._y.gamma is None else self._y.preimage(mapped + 1 / mapped.shape[1])
+        rows = self._checked(X)
+        y = self._in_batches(self._predictions, rows)
         return y[:, 0] if self._flat_y else y
 
-    def _scores(self, X: ArrayLike) -> Array:
+    def _checked(self, X: ArrayLike) -> Array:
         check_is_fitted(self)
-        rows = validate_data(self, X, dtype=np.float64, reset=False)
+        return validate_data(self, X, dtype=np.float64, reset=False)
+
+    def _in_batches(self, function: Callable[[Array], Array], rows: Array) -> Array:
+        """Apply the function to a few rows at a time, since each has a kernel with every training row."""
+        step = max(BATCH_ENTRIES // len(self._x.rows), LEAST_BATCH)
+        first = function(rows[:step])
+        result = np.empty((len(rows), first.shape[1]))
+        result[:step] = first
+        for start in range(step, len(rows), step):
+            result[start : start + step] = function(rows[start : start + step])
+        return result
+
+    def _scores(self, rows: Array) -> Array:
         return self._x.expand(rows) @ self._x_coefficients - self._x_offsets
+
+    def _predictions(self, rows: Array) -> Array:
+        mapped = self._scores(rows) @ self._readout
+        if self._y.gamma is None:
+            return mapped + self._y.mean
+        return self._y.preimage(mapped + 1 / mapped.shape[1])
 
     def _view(self, rows: Array, name: str, kernel: str, gamma: float | None) -> View:
         if kernel not in ("linear", "gaussian"):

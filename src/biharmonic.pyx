@@ -9,6 +9,7 @@ __all__ = ["Biharmonic"]
 
 cdef enum:
     CHANNELS = 4  # solved at once, in the lanes of a quad
+    PAUSE = 1 << 22  # nodes times iterations between reports: a few hundredths of a second
 
 cdef struct Node:
     # An unknown pixel, or a neighbour of one: the places where the Laplacian depends on the unknowns.
@@ -36,33 +37,43 @@ cdef inline float largest(quad a) noexcept nogil:
     return max(lane[0], lane[1], lane[2], lane[3])
 
 
-cdef void minimise(
+cdef int minimise(
     const Node* nodes, Py_ssize_t n, quad* curvature, quad* step, quad* gradient, quad* change,
-    float tolerance, int iterations,
-) noexcept nogil:
+    int* unknowns, float tolerance, int iterations, Py_ssize_t* done, object report,
+) except -1 nogil:
     """Find the ``change`` that minimises the squared Laplacian, given its present value in ``curvature``."""
     cdef quad norm = qsplat(0), energy, length, previous, turn
-    cdef Py_ssize_t i
+    cdef Py_ssize_t i, k, count = 0
     (curvature - 1)[0] = (step - 1)[0] = qsplat(0)
     for i in range(n):
         step[i] = gradient[i] = qsplat(-nodes[i].unknown) * laplacian(curvature, nodes, i)
         change[i] = qsplat(0)
         norm = norm + gradient[i] * gradient[i]
+        unknowns[count] = i
+        count += nodes[i].unknown != 0
     cdef float enough = largest(norm) * tolerance * tolerance
     while iterations and largest(norm) > enough:
         iterations -= 1
+        done[0] += n
+        if done[0] > PAUSE:
+            done[0] = 0
+            with gil:
+                report()
         energy = qsplat(0)
         for i in range(n):
             curvature[i] = laplacian(step, nodes, i)
             energy = energy + curvature[i] * curvature[i]
         length, previous, norm = ratio(norm, energy), norm, qsplat(0)
-        for i in range(n):
-            gradient[i] = gradient[i] - length * qsplat(nodes[i].unknown) * laplacian(curvature, nodes, i)
+        for k in range(count):
+            i = unknowns[k]
+            gradient[i] = gradient[i] - length * laplacian(curvature, nodes, i)
             norm = norm + gradient[i] * gradient[i]
         turn = ratio(norm, previous)
-        for i in range(n):
+        for k in range(count):
+            i = unknowns[k]
             change[i] = change[i] + length * step[i]
             step[i] = gradient[i] + turn * step[i]
+    return 0
 
 
 cdef class Biharmonic:
@@ -115,29 +126,27 @@ cdef class Biharmonic:
         self.groups += 1
         self.starts[self.groups] = end
 
-    def solve(self, float[:, :, ::1] planes, float tolerance, int iterations, int part, int parts):
-        """Interpolate every ``parts``-th group from ``part`` in place, starting from the present values."""
-        cdef Py_ssize_t group, channel, size = 1
+    def solve(self, float[:, :, ::1] planes, float tolerance, int iterations, int part, int parts, report):
+        """Interpolate every ``parts``-th group from ``part`` in place, starting from the present values.
+
+        ``report`` is called now and then, and may raise to cancel.
+        """
+        cdef Py_ssize_t group, channel, size = 1, done = 0
         for group in range(part, self.groups, parts):
             size = max(size, self.starts[group + 1] - self.starts[group] + 1)
-        cdef quad* work = <quad*>malloc(4 * size * sizeof(quad))
-        if not work:
-            raise MemoryError
-        group = part
+        cdef float[:, ::1] work = np.empty((size, 4 * CHANNELS + 1), np.float32)  # four quads and an int
         with nogil:
-            while group < self.groups:
+            for group from part <= group < self.groups by parts:
                 for channel from 0 <= channel < planes.shape[0] by CHANNELS:
                     self.solve_group(
                         &planes[channel, 0, 0], min(<Py_ssize_t>CHANNELS, planes.shape[0] - channel), group,
-                        work, tolerance, iterations,
+                        <quad*>&work[0, 0], tolerance, iterations, &done, report,
                     )
-                group += parts
-        free(work)
 
-    cdef void solve_group(
+    cdef int solve_group(
         self, float* planes, Py_ssize_t channels, Py_ssize_t group, quad* work, float tolerance,
-        int iterations,
-    ) noexcept nogil:
+        int iterations, Py_ssize_t* done, object report,
+    ) except -1 nogil:
         cdef const Node* nodes = self.nodes + self.starts[group]
         cdef Py_ssize_t n = self.starts[group + 1] - self.starts[group], i, c, d
         cdef Py_ssize_t size = self.state.shape[0] * self.state.shape[1]
@@ -155,8 +164,13 @@ cdef class Biharmonic:
                 for d in range(4):
                     bend += pixel[0] - pixel[moves[d]]
                 (<float*>(curvature + i))[c] = bend
-        minimise(nodes, n, curvature, work + n + 2, work + 2 * (n + 1), change, tolerance, iterations)
+        cdef int* unknowns = <int*>(work + 4 * (n + 1))
+        minimise(
+            nodes, n, curvature, work + n + 2, work + 2 * (n + 1), change, unknowns, tolerance, iterations,
+            done, report,
+        )
         for i in range(n):
             if nodes[i].unknown:
                 for c in range(channels):
                     planes[c * size + nodes[i].pixel] += (<float*>(change + i))[c]
+        return 0

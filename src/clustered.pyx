@@ -194,6 +194,9 @@ def leading_eigenpairs(matrix, int count):
     cdef double[::1] values = np.empty(n), room = np.empty(n * ROOM_PER_ROW)
     with nogil:
         status = leading_eigenpairs_of(&copy[0, 0], n, count, &values[0], &vectors[0, 0], &room[0])
+    if status and count < n:  # Bisection can fail to part tied eigenvalues; all of them need none.
+        every_value, every_vector = leading_eigenpairs(matrix, n)
+        return every_value[:count], every_vector[:, :count]
     if status:
         raise np.linalg.LinAlgError(f"LAPACK's dsyevr failed with status {status}")
     return np.asarray(values)[:count][::-1], np.asarray(vectors)[::-1].T

@@ -14,7 +14,8 @@ cdef inline int leading_eigenpairs_of(
 ) noexcept nogil:
     """The ``count`` largest eigenvalues of a symmetric matrix, rising, with a row of ``vectors`` for each.
 
-    Destroys the matrix and returns LAPACK's status. ``values`` has n entries, and ``room`` n ROOM_PER_ROW.
+    Destroys the matrix. Returns LAPACK's status, or ``count`` if it found too few, as it may where
+    eigenvalues tie; it always finds all n. ``values`` has n entries, and ``room`` n ROOM_PER_ROW.
     """
     cdef int first = n - count + 1, work = WORK_PER_ROW * n, integers = (INTEGERS_PER_ROW - 2) * n
     cdef int* support = <int*>(room + work)
@@ -24,7 +25,7 @@ cdef inline int leading_eigenpairs_of(
         b"V", b"I", b"L", &n, matrix, &n, &unused, &unused, &first, &n, &unused, &found, values, vectors, &n,
         support, room, &work, support + 2 * n, &integers, &status,
     )
-    return status
+    return status if status or found == count else count
 
 
 cdef inline void rows_by_rows(

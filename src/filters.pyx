@@ -1,14 +1,19 @@
 """Whole-plane filters: distances, blurs, pyramids and statistics of cells."""
 import numpy as np
 
-from canvas cimport CELL, HOLE, KNOWN, PAD, VOID
+from canvas cimport CELL, HOLE, KNOWN, OUTSIDE, PAD, SEEDED, VOID
+from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport INFINITY, expf
 from libc.string cimport memset
+from simd cimport LANES, load, splat, store, vec, vmax
 
 __all__ = [
-    "blur", "cast_roles", "cell_energies", "cell_extremes", "enlarge", "halve", "maximum", "project",
-    "squared_distance",
+    "blur", "cast_roles", "cell_energies", "cell_extremes", "components", "enlarge", "halve", "maximum",
+    "project", "squared_distance",
 ]
+
+cdef enum:
+    MAX_REACH = 63  # of a separable filter
 
 cdef double BLUR_REACH = 2.5  # in sigmas; the tails beyond hold about 1%
 
@@ -73,6 +78,39 @@ def cast_roles(
     return roles, plane
 
 
+def components(const unsigned char[:, ::1] state, const Py_ssize_t[::1] seeds):
+    """The pixels of each 8-connected hole that holds a seed, and its boundary's, each with their starts."""
+    cdef unsigned char[:, ::1] unseen = np.array(state)
+    cdef unsigned char* s = &unseen[0, 0]
+    cdef Py_ssize_t width = state.shape[1], size = 0, count = 0, done = 0, end = 0, length = 0, i, d, other
+    cdef Py_ssize_t[8] moves = [-width, -1, 1, width, -width - 1, -width + 1, width - 1, width + 1]
+    for i in range(state.shape[0] * width):
+        size += (s[i] == HOLE) | (s[i] == SEEDED)
+    members, boundary = np.empty(size, np.intp), np.empty(4 * size + 1, np.intp)
+    starts = np.zeros((2, seeds.shape[0] + 1), np.intp)
+    cdef Py_ssize_t[::1] queue = members, rim = boundary
+    cdef Py_ssize_t[:, ::1] ends = starts
+    with nogil:
+        for i in range(seeds.shape[0]):
+            if s[seeds[i]] != HOLE and s[seeds[i]] != SEEDED:
+                continue
+            queue[end], s[seeds[i]] = seeds[i], OUTSIDE
+            end += 1
+            while done < end:
+                for d in range(8):
+                    other = queue[done] + moves[d]
+                    if s[other] == HOLE or s[other] == SEEDED:
+                        queue[end], s[other] = other, OUTSIDE
+                        end += 1
+                    elif d < 4:
+                        rim[length] = other
+                        length += s[other] == KNOWN
+                done += 1
+            count += 1
+            ends[0, count], ends[1, count] = end, length
+    return members[:end], starts[0, :count + 1], boundary[:length], starts[1, :count + 1]
+
+
 def project(const float[:, ::1] axes, const float[:, :, ::1] planes):
     """One plane for each axis: the planes' sum, weighted by it."""
     result = np.empty((axes.shape[0], planes.shape[1], planes.shape[2]), np.float32)
@@ -93,45 +131,59 @@ def project(const float[:, ::1] axes, const float[:, :, ::1] planes):
     return result
 
 
-cdef inline void accumulate(
-    float* out, const float* a, const float* b, float weight, Py_ssize_t n, bint largest,
+cdef inline void filter_line(
+    float* out, const float** before, const float** after, const float* taps, Py_ssize_t reach, Py_ssize_t n,
+    bint largest,
 ) noexcept nogil:
-    cdef Py_ssize_t x
-    if largest:
-        for x in range(n):
-            out[x] = max(out[x], max(a[x], b[x]))
-    else:
-        for x in range(n):
-            out[x] += weight * (a[x] + b[x])
+    """Combine the lines that lie 0 to ``reach`` steps before and after one, a vector at a time."""
+    cdef Py_ssize_t x, k, start
+    cdef vec total
+    cdef float one
+    for start from 0 <= start < (n if n >= LANES else 0) by LANES:
+        x = min(start, n - LANES)  # the last vector overlaps the one before
+        total = splat(taps[0]) * load(before[0] + x)
+        if largest:
+            for k in range(1, reach + 1):
+                total = vmax(total, vmax(load(before[k] + x), load(after[k] + x)))
+        else:
+            for k in range(1, reach + 1):
+                total = total + splat(taps[k]) * (load(before[k] + x) + load(after[k] + x))
+        store(out + x, total)
+    for x in range(n if n < LANES else 0):
+        one = taps[0] * before[0][x]
+        for k in range(1, reach + 1):
+            if largest:
+                one = max(one, before[k][x], after[k][x])
+            else:
+                one += taps[k] * (before[k][x] + after[k][x])
+        out[x] = one
 
 
 cdef separable(const float[:, :, ::1] planes, const float[::1] taps, bint largest):
     """A symmetric weighted sum, or a maximum, down the columns and along the rows; edges repeat."""
-    cdef Py_ssize_t height = planes.shape[1], width = planes.shape[2], reach = taps.shape[0] - 1, c, y, x, k
+    cdef Py_ssize_t height = planes.shape[1], width = planes.shape[2], reach = taps.shape[0] - 1, c, y, k
+    if reach > MAX_REACH:
+        raise ValueError(f"a filter reaches at most {MAX_REACH} pixels, got {reach}")
     result = np.empty((planes.shape[0], height, width), np.float32)
     cdef float[:, :, ::1] out = result
     cdef float[::1] buffer = np.empty(width + 2 * reach, np.float32)
     cdef float* line = &buffer[reach]
-    cdef const float* row
-    cdef float* target
-    cdef float centre = taps[0]
-    with nogil:
-        for c in range(planes.shape[0]):
+    cdef const float* above[MAX_REACH + 1]
+    cdef const float* below[MAX_REACH + 1]
+    cdef const float* left[MAX_REACH + 1]
+    cdef const float* right[MAX_REACH + 1]
+    for k in range(reach + 1):
+        left[k], right[k] = line - k, line + k
+    for c in range(planes.shape[0]):
+        PyErr_CheckSignals()
+        with nogil:
             for y in range(height):
-                row, target = &planes[c, y, 0], &out[c, y, 0]
-                for x in range(width):
-                    line[x] = centre * row[x]
-                for k in range(1, reach + 1):
-                    accumulate(
-                        line, &planes[c, max(y - k, 0), 0], &planes[c, min(y + k, height - 1), 0], taps[k],
-                        width, largest,
-                    )
+                for k in range(reach + 1):
+                    above[k], below[k] = &planes[c, max(y - k, 0), 0], &planes[c, min(y + k, height - 1), 0]
+                filter_line(line, above, below, &taps[0], reach, width, largest)
                 for k in range(1, reach + 1):
                     line[-k], line[width - 1 + k] = line[0], line[width - 1]
-                for x in range(width):
-                    target[x] = centre * line[x]
-                for k in range(1, reach + 1):
-                    accumulate(target, line - k, line + k, taps[k], width, largest)
+                filter_line(&out[c, y, 0], left, right, &taps[0], reach, width, largest)
     return result
 
 

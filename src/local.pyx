@@ -39,7 +39,7 @@ cdef struct Workspace:
 cdef class Regressor:
     """Fills target patches of a canvas in place; the twin in the reference backend documents the steps."""
 
-    cdef float[:, :, ::1] planes, guides, residual, doubt
+    cdef float[:, :, ::1] planes, guides, residual, distance, doubt
     cdef float[:, ::1] confidence
     cdef unsigned char[:, ::1] roles
     cdef const float[:, ::1] axes, penalty, spread, smoothness, role_weights, falloff, cuts, window
@@ -51,6 +51,7 @@ cdef class Regressor:
         self.planes, self.guides, self.axes, self.roles = sheet.planes, sheet.guides, sheet.axes, sheet.roles
         self.penalty, self.spread, self.smoothness = sheet.penalty, sheet.spread, sheet.smoothness
         self.residual, self.confidence, self.doubt = sheet.residual, sheet.confidence, sheet.doubt
+        self.distance = sheet.distance
         self.role_weights, self.falloff, self.cuts, self.window = model.tables
         self.model = vars(model)
         self.width = self.planes.shape[2]
@@ -89,8 +90,10 @@ cdef class Regressor:
         cdef float distance = self.regress(work, y * self.width + x, n)
         cdef float unseen = self.model.unseen_share * self.spread[y // CELL, x // CELL]
         self.write(work, y, x, n, distance + unseen * unseen)
+        if self.distance.shape[0]:
+            self.merge_distance(work, y, x, distance)
         if self.doubt.shape[0]:
-            self.assess(work, y, x, distance)
+            self.assess(work, y, x)
 
     cdef void weigh_pixels(self, Workspace* work, int y, int x) noexcept nogil:
         cdef const float* by_role = &self.role_weights[0, 0]
@@ -252,8 +255,17 @@ cdef class Regressor:
                         old = load(plane + r * width + v)
                         store(plane + r * width + v, old + weight * load(work.estimate + r * PITCH + v))
 
-    cdef void assess(self, Workspace* work, int y, int x, float distance) noexcept nogil:
-        """Merge into the running averages of residual variance, disagreement and distance."""
+    cdef void merge_distance(self, Workspace* work, int y, int x, float distance) noexcept nogil:
+        """Merge into the running average of the neighbours' distance."""
+        cdef Py_ssize_t r, v
+        cdef float* row
+        for r in range(SIDE):
+            for v from 0 <= v < PITCH by LANES:
+                row = &self.distance[0, y - HALF + r, x - HALF + v]
+                store(row, load(row) + load(work.shares + r * PITCH + v) * (splat(distance) - load(row)))
+
+    cdef void assess(self, Workspace* work, int y, int x) noexcept nogil:
+        """Merge into the running averages of residual variance and disagreement."""
         cdef float unexplained = 0, share
         cdef Py_ssize_t k, r, c, row, column
         for k in range(work.support.count):
@@ -264,4 +276,3 @@ cdef class Regressor:
                 self.doubt[0, row, column] += share * (unexplained - self.doubt[0, row, column])
                 self.doubt[1, row, column] += share * work.squares[r * PITCH + c]
                 self.doubt[1, row, column] *= 1 - share
-                self.doubt[2, row, column] += share * (distance - self.doubt[2, row, column])

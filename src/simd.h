@@ -38,4 +38,3 @@ typedef float quad VECTOR(16);
 #define dshift_left(v, bits) ((dvec)((lvec)(v) << (bits)))
 
 static inline vec pick(ivec mask, vec a, vec b) { return (vec)((mask & (ivec)a) | (~mask & (ivec)b)); }
-static inline vec vsqrt(vec v) { for (int i = 0; i < LANES; i++) v[i] = __builtin_sqrtf(v[i]); return v; }

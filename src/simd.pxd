@@ -18,7 +18,6 @@ cdef extern from "simd.h" nogil:
     ivec less(vec a, vec b)  # -1 where true, 0 where false
     unsigned lane_bits(ivec mask)
     vec pick(ivec mask, vec a, vec b)
-    vec vsqrt(vec v)
     dvec dkeep_above(dvec v, dvec x, dvec floor)
     dvec dshift_left(dvec v, int bits)
     int lowest_bit "__builtin_ctz"(unsigned bits)

@@ -1,5 +1,6 @@
 import signal
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -26,3 +27,8 @@ def kernels(request):
     if request.param not in _backend.instruction_sets():
         pytest.skip(f"{request.param} is not built, or not supported by this processor")
     return _backend.compiled(request.param)
+
+
+@pytest.fixture(params=["kcfa_fast", "kcfa_fast.reference"])
+def inpaint(request):
+    return import_module(request.param).inpaint

@@ -1,5 +1,7 @@
 """Small images and masks that the tests share."""
 
+import tracemalloc
+
 import numpy as np
 from skimage import data
 
@@ -37,3 +39,28 @@ def canvas_of(image, mask):
     canvas = Canvas.blank(image.shape[2], *mask.shape)
     canvas.planes[INNER], canvas.state[INNER] = image.transpose(2, 0, 1) * ~mask, mask * HOLE
     return canvas
+
+
+def discs(shape, radius, step):
+    y, x = np.indices(shape[:2])
+    return np.hypot(y % step - step // 2, x % step - step // 2) <= radius
+
+
+def rmse(truth, fill, mask):
+    """For each channel."""
+    return np.sqrt(np.mean((truth[mask].astype(float) - fill[mask]) ** 2, axis=0))
+
+
+def peak_bytes(call):
+    tracemalloc.start()
+    try:
+        call()
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+def globe(height=120, width=240):
+    """Smooth data whose columns wrap round."""
+    y, x = np.indices((height, width))
+    return np.sin(x * 6 * np.pi / width + y / 25) + np.cos(x * 2 * np.pi / width + 1) * y / height

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 from scenes import disc, photo, psnr, strokes
 from threadpoolctl import threadpool_info
@@ -185,6 +185,32 @@ def test_non_zero_means_missing(fill, plain, mask):
     assert_array_equal(fill(IMAGE, mask), plain)
 
 
+@pytest.mark.parametrize("colour", [(255, 0, 0), (0, 0, 9), (0, 200, 0, 255)])
+def test_a_painted_mask_marks_whole_pixels(fill, plain, colour):
+    painted = np.where(MASK[..., None], colour, (0, 0, 0, 255)[: len(colour)]).astype(np.uint8)
+    assert_array_equal(fill(IMAGE, painted), plain)
+    assert_array_equal(fill(IMAGE[..., 0], painted), fill(IMAGE[..., 0], MASK))
+
+
+def test_no_mask_takes_infinities(fill):
+    image = np.where(MASK, np.where(np.arange(56) % 2, np.inf, -np.inf), IMAGE[..., 0])
+    assert_array_equal(fill(image), fill(image, MASK))
+
+
+@pytest.mark.parametrize(("dtype", "offset"), [("i8", 2**62), ("i8", -(2**63)), ("u8", 2**64 - 256)])
+def test_wide_integers_are_filled_exactly_as_small_ones(fill, dtype, offset):
+    small, shift = IMAGE.astype(dtype), np.array(offset, dtype)
+    assert_array_equal(fill(small + shift, MASK) - shift, fill(small, MASK))
+
+
+@pytest.mark.parametrize("dtype", ["f2", "f4", "f8"])
+def test_floats_that_span_their_whole_range_are_filled_as_small_ones(fill, dtype):
+    small, power = ((IMAGE[..., 0] - 130.5) / 131).astype(dtype), np.finfo(dtype).maxexp
+    small[:, :20] = -0.99
+    restored = np.ldexp(fill(np.ldexp(small, power), MASK), -power)
+    assert_allclose(restored, fill(small, MASK), atol=2e-3)
+
+
 def test_a_mask_for_each_channel_changes_only_the_marked_values(fill):
     mask = np.dstack([MASK, np.zeros_like(MASK), MASK[::-1]])
     result = fill(IMAGE * ~mask, mask)
@@ -351,7 +377,10 @@ def test_ctrl_c_cancels_and_leaves_out_untouched(method):
         ({"image": IMAGE[:0]}, ValueError, "some pixels"),
         ({"image": IMAGE * 1j}, TypeError, "complex128"),
         ({"image": "photo.png"}, TypeError, "got str"),
-        ({"image": Image.fromarray(IMAGE).quantize()}, ValueError, "palette"),
+        ({"image": Image.fromarray(IMAGE).quantize().convert("PA")}, ValueError, "palette"),
+        ({"periodic": (True,)}, TypeError, "pair"),
+        ({"categorical": "yes"}, TypeError, "categorical must be True, False or None"),
+        ({"return_error": "bands"}, TypeError, "'channels'"),
         ({"image": IMAGE.transpose(2, 0, 1)}, ValueError, "channel_axis=0"),
         ({"image": IMAGE.transpose(2, 0, 1) / 1, "mask": None}, ValueError, "channel_axis=0"),
         ({"mask": MASK.T}, ValueError, r"\(48, 56\).*got \(56, 48\)"),

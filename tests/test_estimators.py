@@ -3,12 +3,14 @@
 import inspect
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from scenes import peak_bytes
 from scipy import linalg
 from scipy.spatial.distance import cdist
 from sklearn.cross_decomposition import CCA, PLSSVD
@@ -169,3 +171,21 @@ def test_the_default_method_loads_neither_lapack_nor_scikit_learn(tmp_path):
 kcfa_fast.inpaint(numpy.arange(400.0).reshape(20, 20), numpy.eye(20))
 print([name for name in sys.modules if name.startswith(("sklearn", "kcfa_fast._compiled.clustered"))])"""
     assert subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True).strip() == "[]"
+
+
+@pytest.mark.parametrize("module", [decomposition, twins])
+def test_tied_eigenvalues_still_give_an_axis(module):
+    for classes in range(3, 60):
+        views = np.eye(classes)[np.arange(4 * classes) % classes]
+        scores = module.KCFA(1, kernel_x="linear").fit(views, views).transform(views)
+        assert scores.var() == pytest.approx(1 / classes)
+
+
+@pytest.mark.parametrize("kernel_y", ["linear", "gaussian"])
+def test_many_rows_are_taken_in_batches(kernel_y):
+    rng = np.random.default_rng(0)
+    x, y = rng.normal(size=(2, 20_000, 2))
+    model = decomposition.KCCA(2, kernel_y=kernel_y).fit(x[:400], np.sin(x[:400]))
+    for call in (lambda a, b: np.hstack(model.transform(a, b)), lambda a, _: model.predict(a)):
+        assert peak_bytes(partial(call, x, y)) < 60e6  # One whole kernel matrix has 64 MB.
+        assert_allclose(call(x, y)[-9:], call(x[-9:], y[-9:]), atol=1e-6)

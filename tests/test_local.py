@@ -82,7 +82,7 @@ def test_regions_hold_each_missing_pixel_once(height, width, holes, side, seed):
     for y, x in rng.integers(0, mask.shape, (holes, 2)):
         mask[y : y + rng.integers(1, side + 1), x : x + rng.integers(1, side + 1)] = True
     held = np.zeros(mask.shape, int)
-    for region in find_regions(mask, _backend.compiled(kcfa_fast.instruction_set())):
+    for region in find_regions(mask, (False, False), _backend.compiled(kcfa_fast.instruction_set())):
         held[region.core] += 1
     assert (held[mask] == 1).all()
 

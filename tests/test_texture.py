@@ -1,10 +1,12 @@
 """The texture pass and the error map."""
 
+import dask.array as da
 import images
 import masks
 import numpy as np
 import pytest
 import scores
+import xarray as xr
 from numpy.testing import assert_allclose, assert_array_equal
 from scenes import canvas_of, disc, photo, strokes
 from scipy.ndimage import binary_dilation, binary_erosion, gaussian_filter
@@ -17,11 +19,6 @@ from kcfa_fast._threads import Crew, Team
 
 GRAVEL = data.gravel()[:160, :160]
 HOLE = disc(GRAVEL.shape, 30)
-
-
-@pytest.fixture(params=[kcfa_fast, reference], ids=["compiled", "reference"])
-def inpaint(request):
-    return request.param.inpaint
 
 
 def test_deep_holes_get_as_much_detail_as_the_truth(inpaint):
@@ -53,7 +50,9 @@ def test_without_a_whole_patch_the_estimate_stands(inpaint):
 def test_a_grainy_sky_keeps_its_grain_and_its_gradient():
     y, x = np.indices((200, 200))
     sky, mask = 100 + 0.3 * y + 0.1 * x, disc((200, 200), 40)
-    grain = kcfa_fast.inpaint(sky + np.random.default_rng(0).normal(0, 2, sky.shape), mask) - sky
+    grain = (
+        kcfa_fast.inpaint(sky + np.random.default_rng(0).normal(0, 2, sky.shape), mask, texture="deep") - sky
+    )
     blotches = gaussian_filter(grain, 4)
     assert (grain - blotches)[mask].std() == pytest.approx(2, rel=0.25)
     assert np.abs(blotches[mask]).max() < 2.5
@@ -105,7 +104,7 @@ def test_the_error_map_ranks_and_bounds_the_true_errors(kind):
     assert 0.88 <= covered <= 0.98
 
 
-@pytest.mark.parametrize("texture", [None, False])
+@pytest.mark.parametrize("texture", ["deep", False])
 @pytest.mark.parametrize(("value", "column"), [(-3.4e38, 10), (9.97e36, 30), (-9999, 20), (1e9, 46)])
 def test_an_outlier_does_not_reach_a_deep_hole(value, column, texture):
     image = GRAVEL.astype(np.float32)
@@ -131,4 +130,44 @@ def test_sparse_samples_hold_no_texture_to_copy():
 def test_a_range_of_fifty_decades_gives_no_warning():
     image, mask = 10 ** (data.camera()[100:197, 100:290] / 5 - 25), np.zeros((97, 190), bool)
     mask[24:73, 47:143] = True
-    assert np.isfinite(kcfa_fast.inpaint(image, mask, return_error=True)).all()
+    assert np.isfinite(kcfa_fast.inpaint(image, mask, texture="deep", return_error=True)).all()
+
+
+def is_textured(filled):
+    return scores.detail(GRAVEL, np.asarray(filled, float).reshape(160, 160, -1)[..., 0], HOLE) > 0.6
+
+
+@pytest.mark.parametrize(
+    ("dtype", "channels", "is_picture"),
+    [
+        ("u1", 1, True),
+        ("u1", 3, True),
+        ("f4", 3, True),
+        ("u2", 4, True),
+        ("u1", 2, False),
+        ("u1", 5, False),
+        ("u2", 1, False),
+        ("f4", 1, False),
+    ],
+)
+@pytest.mark.parametrize("container", [np.asarray, da.from_array])
+def test_only_pictures_get_texture_by_default(dtype, channels, is_picture, container):
+    image = container(np.dstack([GRAVEL] * channels).astype(dtype))
+    assert is_textured(kcfa_fast.inpaint(image, HOLE)) == is_picture
+    assert is_textured(kcfa_fast.inpaint(image, HOLE, texture="deep"))
+
+
+def test_gaps_in_the_data_and_labelled_arrays_get_no_texture(inpaint):
+    assert not is_textured(inpaint(np.dstack([np.where(HOLE, np.nan, GRAVEL)] * 3)))
+    assert not is_textured(inpaint(np.ma.array(GRAVEL, mask=HOLE)))
+    assert not is_textured(inpaint(xr.DataArray(GRAVEL), HOLE))
+
+
+def test_a_hole_far_from_its_source_takes_the_sources_shapes_and_its_spread_as_error(inpaint):
+    image, source = np.full((160, 900), 128, np.uint8), np.zeros((160, 900), bool)
+    image[20:140, 800:830], source[:, 740:] = GRAVEL[20:140, :30], True  # flat, but for one stripe
+    image[..., 740:] += np.arange(160, dtype=np.uint8) % 3
+    mask = np.pad(np.ones((120, 120), bool), ((20, 20), (20, 760)))
+    assert inpaint(image, mask, source=source)[mask].std() > image[source].std() / 2
+    error = inpaint(image, mask, source=source, texture=False, return_error=True)[1]
+    assert error[mask].mean() == pytest.approx(image[source].std(), rel=0.2)

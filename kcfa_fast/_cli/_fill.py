@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 import kcfa_fast
 
-from ._masks import NODATA_TOLERANCE, is_nodata
+from .._nodata import step_off
 from ._picture import Picture
 
 
@@ -29,7 +29,9 @@ def fill(
         filled[..., picture.alpha], _ = _inpaint(pixels[..., picture.alpha], alpha_holes, source, options)
 
     if picture.nodata is not None:
-        _step_off(filled, holes, picture.nodata)
+        marked = np.broadcast_to(holes, filled.shape)
+        step_off(fills := filled[marked], (picture.nodata,))
+        filled[marked] = fills
     invalid = None if picture.invalid is None else picture.invalid & ~anywhere[..., None]
     return replace(picture, pixels=filled, invalid=invalid), error
 
@@ -39,14 +41,3 @@ def _inpaint(
 ) -> tuple[NDArray[Any], NDArray[np.float32] | None]:
     result: Any = kcfa_fast.inpaint(pixels, mask, source=source, **options)
     return (result[0], result[1]) if options.get("return_error") else (result, None)
-
-
-def _step_off(filled: NDArray[Any], holes: NDArray[np.bool_], nodata: float) -> None:
-    """Move fills that land on the no-data value just clear of it, or they would still read as gaps."""
-    landed = holes & is_nodata(filled, nodata)
-    if not landed.any():
-        return
-    if filled.dtype.kind == "f":
-        filled[landed] = np.nextafter(filled[landed] * (1 - 8 * NODATA_TOLERANCE), np.inf)
-    else:
-        filled[landed] = nodata - 1 if nodata == np.iinfo(filled.dtype).max else nodata + 1

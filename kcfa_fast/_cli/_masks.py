@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._nodata import is_nodata
 from ._picture import Picture
 
-NODATA_TOLERANCE = 2 * float(np.finfo(np.float32).eps)  # GDAL's ARE_REAL_EQUAL, for floats of any width
 _PHOTOGRAPH_LEVELS = 32  # a drawn mask has most of its pixels on fewer
 
 
@@ -61,15 +61,6 @@ def blank(picture: Picture, nodata: float | None) -> NDArray[np.bool_] | None:
     for other in found[1:]:
         union = union | other
     return union
-
-
-def is_nodata(values: NDArray[Any], nodata: float) -> NDArray[np.bool_]:
-    """Compare as GDAL does. Its sum overflows near the largest float, so rounded spellings of that match."""
-    with np.errstate(over="ignore", invalid="ignore"):
-        if values.dtype.kind != "f":
-            return values == nodata
-        value = values.dtype.type(nodata)
-        return (values == value) | (abs(values - value) < NODATA_TOLERANCE * abs(values + value))
 
 
 def _brightest(colours: NDArray[Any]) -> NDArray[Any]:

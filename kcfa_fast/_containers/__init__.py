@@ -1,9 +1,11 @@
-"""Dask arrays and xarray's DataArrays, which come back as what they were."""
+"""Dask arrays, xarray's DataArrays and palette images, each of which needs more than its values."""
 
 import sys
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
+from .._fork_safe import import_lazily
 from .._options import Options
 
 # Called with image, mask, source, channel_axis, out and options.
@@ -15,15 +17,13 @@ def fill_container(
 ) -> Any:
     """Apply ``fill``, which takes plain arrays, to whatever ``image`` is."""
     if _is_a(image, "xarray", "DataArray"):
-        from .labelled import relabel, unlabel
-
-        mask, source, channel_axis = unlabel(image, mask, source, channel_axis)
-        result = fill_container(fill, image.data, mask, source, channel_axis, out, options)
-        return relabel(image, result, channel_axis)
+        fill_labelled = import_lazily(f"{__name__}.labelled").fill_labelled
+        return fill_labelled(partial(fill_container, fill), image, mask, source, channel_axis, out, options)
     if _is_a(image, "dask.array", "Array"):
-        from .chunked import fill_lazily
-
+        fill_lazily = import_lazily(f"{__name__}.chunked").fill_lazily
         return fill_lazily(fill, image, mask, source, channel_axis, out, options)
+    if _is_a(image, "PIL.Image", "Image") and image.mode in ("P", "PA"):
+        return import_lazily(f"{__name__}.palette").fill_palette(fill, image, mask, source, out, options)
     return fill(image, mask, source, channel_axis, out, options)
 
 

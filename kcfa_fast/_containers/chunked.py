@@ -2,14 +2,14 @@
 
 Chunks are coloured 2 x 2, so that no two of a colour touch. Each sees its eight neighbours: those of an
 earlier colour filled, the others as they were. A hole that crosses a border is therefore continued from the
-fill on the other side, and has no seam.
+fill on the other side, and has no seam. On a periodic axis the first and last chunks are neighbours too.
 """
 
 from dataclasses import replace
 from functools import partial
-from itertools import accumulate, pairwise, product
+from itertools import accumulate, product
 from operator import getitem
-from typing import Any
+from typing import Any, NamedTuple
 
 import dask.array as da
 import numpy as np
@@ -17,7 +17,7 @@ from dask.array.overlap import ensure_minimum_chunksize
 from dask.base import tokenize
 from dask.highlevelgraph import HighLevelGraph
 
-from .._input import USUAL_CHANNELS, as_image, own_mask
+from .._input import USUAL_CHANNELS, as_image, checked_mask, own_mask
 from .._options import Options
 from . import Filler
 from .neighbourhood import LEAST_MARGIN, Layout, fill_chunk
@@ -43,13 +43,16 @@ def fill_lazily(
     hidden = channels_last(da.ma.getmaskarray(image)) if masked else None
     pixels = channels_last(da.ma.getdata(image) if masked else image)
     plane, channels = pixels.shape[:2], pixels.shape[2]
+    options = options.for_image(image.dtype, channels, has_mask=mask is not None)
     if mask is None:
-        missing: Any = own_mask(pixels, hidden)
+        missing: Any = own_mask(pixels, hidden, options.nodata)
     else:
-        missing = channels_last(_flags("mask", mask, {plane, image.shape}))
+        missing = channels_last(_flags(checked_mask(da.asarray(mask), image.shape, channel_axis)))
     if channel_axis == -1 and missing.shape[2] > USUAL_CHANNELS >= min(plane):
         raise ValueError(f"image {image.shape} would have {channels} channels; pass channel_axis")
-    allowed = None if source is None else _flags("source", source, {plane})[..., None]
+    allowed = None if source is None else _flags(da.asarray(source))[..., None]
+    if allowed is not None and allowed.shape[:-1] != plane:
+        raise ValueError(f"source must have shape {plane}, got {allowed.shape[:-1]}")
     if hidden is not None and mask is not None:
         shown = ~hidden.any(axis=2, keepdims=True)
         allowed = shown if allowed is None else allowed & shown
@@ -57,16 +60,18 @@ def fill_lazily(
     filled, *error = _graph(fill, pixels, missing, allowed, options)
     if hidden is not None:
         filled = da.ma.masked_array(filled, hidden & ~missing, fill_value=image._meta.fill_value)
-    filled = filled[..., 0] if image.ndim == 2 else da.moveaxis(filled, -1, channel_axis)
-    filled = filled.rechunk(image.chunks)
-    return (filled, error[0][..., 0].rechunk(pixels.chunks[:2])) if error else filled
+
+    def like_image(array: Any) -> Any:
+        return (array[..., 0] if image.ndim == 2 else da.moveaxis(array, -1, channel_axis)).rechunk(
+            image.chunks
+        )
+
+    if options.return_error == "channels":
+        return like_image(filled), like_image(error[0])
+    return (like_image(filled), error[0][..., 0].rechunk(pixels.chunks[:2])) if error else like_image(filled)
 
 
-def _flags(name: str, flags: Any, shapes: set[tuple[int, ...]]) -> Any:
-    array = da.asarray(flags)
-    if array.shape not in shapes:
-        wanted = " or ".join(map(str, sorted(shapes, key=len)))
-        raise ValueError(f"{name} must have shape {wanted}, got {array.shape}; is channel_axis right?")
+def _flags(array: Any) -> Any:
     return array if array.dtype == bool else array != 0
 
 
@@ -77,17 +82,23 @@ def _graph(fill: Filler, pixels: Any, missing: Any, allowed: Any, options: Optio
         for sides in pixels.chunks[:2]
     ]
     inputs = [array.rechunk((*sizes, -1)) for array in (pixels, missing, allowed) if array is not None]
-    rows, columns = ([slice(*ends) for ends in pairwise(accumulate(sides, initial=0))] for sides in sizes)
-    token = tokenize(fill, options, *inputs)
+    # The fill itself wraps round an axis of one chunk.
+    wraps = [flag and len(sides) > 1 for flag, sides in zip(options.periodic_axes, sizes, strict=True)]
+    rows, columns = (_lines(sides, flag) for sides, flag in zip(sizes, wraps, strict=True))
+    inner = [flag and len(sides) == 1 for flag, sides in zip(options.periodic_axes, sizes, strict=True)]
+    options = replace(options, periodic=(inner[0], inner[1]))
+    token = tokenize(fill, options, wraps, *inputs)
     name, pair_name, error_name = (f"inpaint{part}-{token}" for part in ("", "-pair", "-error"))
 
     tasks: dict[Any, Any] = {}
     errors: dict[Any, Any] = {}
-    for row, column in product(range(len(rows)), range(len(columns))):
-        near = list(product(_beside(row, len(rows)), _beside(column, len(columns))))
-        done = [(i % 2, j % 2) < (row % 2, column % 2) for i, j in near]
+    for row, column in product(range(len(sizes[0])), range(len(sizes[1]))):
+        own = rows[row], columns[column]
+        lines = list(product(_beside(rows, row), _beside(columns, column)))
+        near = [(i.number, j.number) for i, j in lines]
+        done = [(i.colour, j.colour) < (own[0].colour, own[1].colour) for i, j in lines]
         layout = Layout(
-            pixels.shape[:2], (rows[row], columns[column]), [(rows[i], columns[j]) for i, j in near], done
+            pixels.shape[:2], (own[0].span, own[1].span), [(i.span, j.span) for i, j in lines], done
         )
         task = (
             partial(fill_chunk, fill, options, layout),
@@ -110,8 +121,29 @@ def _graph(fill: Filler, pixels: Any, missing: Any, allowed: Any, options: Optio
     if not options.return_error:
         return [filled]
     graph = HighLevelGraph.from_collections(error_name, errors, dependencies=[filled])
-    return [filled, da.Array(graph, error_name, (*sizes, (1,)), meta=np.empty((0, 0, 0), np.float32))]
+    chunks = inputs[0].chunks if options.return_error == "channels" else (*sizes, (1,))
+    return [filled, da.Array(graph, error_name, chunks, meta=np.empty((0, 0, 0), np.float32))]
 
 
-def _beside(index: int, count: int) -> range:
-    return range(max(index - 1, 0), min(index + 2, count))
+class Line(NamedTuple):
+    """A row or a column of chunks."""
+
+    number: int
+    span: slice
+    colour: int
+
+
+def _lines(sides: tuple[int, ...], wraps: bool) -> dict[int, Line]:
+    """The lines by their places. On a periodic axis, each end's line is also beyond the other end."""
+    ends, count = list(accumulate(sides, initial=0)), len(sides)
+    lines = {}
+    for place in range(-1, count + 1) if wraps else range(count):
+        turns, number = divmod(place, count)
+        start = ends[number] + turns * ends[-1]
+        colour = 2 if wraps and number == count - 1 and count % 2 else number % 2
+        lines[place] = Line(number, slice(start, start + sides[number]), colour)
+    return lines
+
+
+def _beside(lines: dict[int, Line], place: int) -> list[Line]:
+    return [lines[other] for other in (place - 1, place, place + 1) if other in lines]

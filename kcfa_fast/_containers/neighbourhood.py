@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 from scipy.ndimage import distance_transform_edt
 
+from .._nodata import has_data
 from .._options import Options
 from .._regions import BLOCK, CONTEXT, OVERLAP, context_for, grow, within
 from .._types import Array, Bools, Box
@@ -34,12 +35,16 @@ class Layout:
         return max(max(_sides(box)) for box in self.boxes)
 
     @property
+    def sees_all(self) -> bool:
+        return all(side >= length for side, length in zip(_sides(self.extent), self.shape, strict=True))
+
+    @property
     def deepest(self) -> int:
         """The depth of the widest hole whose far side can be seen from its edge."""
-        return max(self.shape) if _sides(self.extent) == self.shape else self.side // 2
+        return max(self.shape) if self.sees_all else self.side // 2
 
     def window(self, margin: int) -> Box:
-        return _intersection(grow(self.core, margin, self.shape), self.extent)
+        return _intersection(grow(self.core, margin, self.shape, (True, True)), self.extent)
 
     def gather(self, chunks: list[Array], window: Box) -> Array:
         """A new array of the chunks' parts inside the window."""
@@ -62,14 +67,16 @@ def fill_chunk(
     with_error = options.return_error
     own = layout.boxes.index(layout.core)
     if not masks[own].any():
-        return (images[own], np.zeros((*_sides(layout.core), 1), np.float32)) if with_error else images[own]
+        planes = images[own].shape[2] if with_error == "channels" else 1
+        error = np.zeros((*_sides(layout.core), planes), np.float32)
+        return (images[own], error) if with_error else images[own]
 
-    measure = partial(_depth, layout, images, masks, sources)
+    measure = partial(_depth, layout, images, masks, sources, options.nodata)
     # A hole goes on past the border, and what bounds it there shapes this side's fill.
     depth, beyond = 0, OVERLAP
     while (deeper := int(min(measure(beyond), layout.deepest))) > depth:
         depth, beyond = deeper, OVERLAP + 2 * deeper
-    if depth == layout.deepest and _sides(layout.extent) != layout.shape:
+    if depth == layout.deepest and not layout.sees_all:
         _check_width(layout, measure(0))
     window = layout.window(beyond + context_for(depth))
     image, missing = layout.gather(images, window), layout.gather(masks, window)
@@ -87,11 +94,16 @@ def fill_chunk(
         source &= layout.gather(sources, window)[..., 0] | (missing & ~unfilled).any(axis=2)
     result = fill(image, holes[..., 0] if holes.shape[2] == 1 else holes, source, 2, image, options)
     core = within(layout.core, window)
-    return (image[core].copy(), result[1][core][..., None].copy()) if with_error else image[core].copy()
+    return (image[core].copy(), np.atleast_3d(result[1][core]).copy()) if with_error else image[core].copy()
 
 
 def _depth(
-    layout: Layout, images: list[Array], masks: list[Bools], sources: list[Bools] | None, beyond: int
+    layout: Layout,
+    images: list[Array],
+    masks: list[Bools],
+    sources: list[Bools] | None,
+    nodata: tuple[float, ...],
+    beyond: int,
 ) -> float:
     """How far the holes in the chunk and this far beyond are from pixels to learn from, to within a block."""
     margin = LEAST_MARGIN
@@ -99,8 +111,8 @@ def _depth(
         window = layout.window(beyond + margin)
         missing = layout.gather(masks, window)
         usable = ~missing
-        if images[0].dtype.kind == "f":
-            usable = usable & np.isfinite(layout.gather(images, window))
+        if images[0].dtype.kind == "f" or nodata:
+            usable = usable & has_data(layout.gather(images, window), nodata)
         if sources is not None:
             usable &= layout.gather(sources, window)
         own = np.zeros_like(missing)

@@ -22,10 +22,11 @@ def fill_or_copy(
     holes: NDArray[np.bool_],
     source: NDArray[np.bool_] | None = None,
     out: NDArray[Any] | None = None,
+    **options: Any,
 ) -> NDArray[Any]:
     """Fill the holes. With nothing to learn from, the peers return an image where we would raise."""
     if not (holes if source is None else holes | ~source).all():
-        return kcfa_fast.inpaint(image, holes, source=source, out=out)
+        return kcfa_fast.inpaint(image, holes, source=source, out=out, **options)
     if out is None:
         return image.copy()
     out[...] = image

@@ -22,8 +22,8 @@ def fillnodata(
 
     Without ``mask``, a masked array's masked pixels are filled. Pixels further than
     ``max_search_distance`` from a valid one are left alone; 0 means no limit. Pixels equal to the
-    option ``nodata`` are not used. ``smoothing_iterations`` and GDAL's other options tune its
-    interpolation and do not change the fill.
+    option ``nodata`` are not used, and ``interpolation="nearest"`` gives only values that exist.
+    ``smoothing_iterations`` and GDAL's other options tune its interpolation and do not change the fill.
     """
     if mask is None and not np.ma.isMaskedArray(image):
         raise ValueError("a mask is required, unless image is a masked array")
@@ -37,23 +37,36 @@ def fillnodata(
         raise ValueError(f"max_search_distance must be 0 or more, got {max_search_distance}")
     if not data.flags.writeable:
         data = data.copy()
-    nodata = {name.lower(): value for name, value in filloptions.items()}.get("nodata")
+    options = {name.lower(): value for name, value in filloptions.items()}
+    nodata, interpolation = options.get("nodata"), str(options.get("interpolation", "inv_dist")).lower()
+    if interpolation not in ("inv_dist", "nearest"):
+        raise ValueError(f"interpolation must be 'inv_dist' or 'nearest', got {options['interpolation']!r}")
+    categorical = True if interpolation == "nearest" else None
 
     bands = data[None] if data.ndim == 2 else data
     valid = valid.reshape(-1, *data.shape[-2:])
     source = valid if nodata is None else valid & (bands != float(nodata))
+    if mask is not None and np.ma.is_masked(image):
+        source = source & ~np.ma.getmaskarray(image).reshape(bands.shape)
     distance = float(max_search_distance) or math.inf
     if all((flags[1:] == flags[0]).all() for flags in (valid, source)):
-        _fill(np.moveaxis(bands, 0, -1), valid[0], source[0], distance)
+        _fill(np.moveaxis(bands, 0, -1), valid[0], source[0], distance, categorical)
     else:  # Bands with different gaps have different pixels in reach.
         for band, own_valid, own_source in zip(bands, *np.broadcast_arrays(valid, source), strict=True):
-            _fill(band, own_valid, own_source, distance)
+            _fill(band, own_valid, own_source, distance, categorical)
     return data
 
 
-def _fill(pixels: NDArray[Any], valid: NDArray[np.bool_], source: NDArray[np.bool_], distance: float) -> None:
+def _fill(
+    pixels: NDArray[Any],
+    valid: NDArray[np.bool_],
+    source: NDArray[np.bool_],
+    distance: float,
+    categorical: bool | None,
+) -> None:
     holes = ~valid & _within(source, distance)
-    fill_or_copy(pixels, holes, source=None if (holes | source).all() else source, out=pixels)
+    allowed = None if (holes | source).all() else source
+    fill_or_copy(pixels, holes, allowed, pixels, texture=False, categorical=categorical)
 
 
 def _within(valid: NDArray[np.bool_], distance: float) -> NDArray[np.bool_]:

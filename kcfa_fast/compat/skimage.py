@@ -31,7 +31,7 @@ def inpaint_biharmonic(
 
     filled = _as_float(pixels)
     rows = filled if filled.ndim == 3 else filled[None]  # A signal is an image of one row.
-    kcfa_fast.inpaint(rows, np.atleast_2d(mask), out=rows)
+    kcfa_fast.inpaint(rows, np.atleast_2d(mask), texture=False, out=rows)
     return filled[..., 0] if channel_axis is None else np.moveaxis(filled, -1, channel_axis)
 
 

@@ -4,10 +4,11 @@ from typing import Any, Literal
 
 from numpy.typing import ArrayLike
 
+from .._containers import fill_container
 from .._gram import checked_gram
 from .._options import Options
 from .._pipeline import run
-from .._types import Array, Progress
+from .._types import Array, Periodic, Progress
 from . import _kernels
 
 __all__ = ["gaussian_gram", "inpaint"]
@@ -24,7 +25,9 @@ def inpaint(
     *,
     method: Literal["local", "kcfa", "kcca", "criminisi"] = "local",
     quality: Literal["fast", "balanced", "best"] = "balanced",
-    texture: bool | None = None,
+    texture: Literal["deep"] | bool | None = None,
+    categorical: bool | None = None,
+    periodic: Periodic | bool | None = None,
     source: ArrayLike | None = None,
     channel_axis: int | None = -1,
     patch_size: int | None = None,
@@ -32,8 +35,23 @@ def inpaint(
     workers: int | None = None,
     progress: Progress | None = None,
     out: Array | None = None,
-    return_error: bool = False,
+    return_error: Literal["channels"] | bool = False,
 ) -> Any:
     """`kcfa_fast.inpaint` on the reference kernels."""
-    options = Options(method, quality, texture, workers, progress, return_error, patch_size, n_clusters)
+    options = Options(
+        method,
+        quality,
+        texture,
+        workers,
+        progress,
+        return_error,
+        patch_size,
+        n_clusters,
+        categorical,
+        periodic,
+    )
+    return fill_container(_fill, image, mask, source, channel_axis, out, options)
+
+
+def _fill(image: Any, mask: Any, source: Any, channel_axis: Any, out: Any, options: Options) -> Any:
     return run(_kernels, image, mask, source, channel_axis, out, options)

@@ -4,6 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 from rasterio import fill
+from skimage import data
 
 import kcfa_fast
 from kcfa_fast.compat import rasterio as compat
@@ -67,3 +68,23 @@ def test_a_stack_gets_the_direct_fill(rgb, holes):
 def test_a_plain_array_needs_a_mask(module, rgb):
     with pytest.raises(ValueError, match="mask"):
         module.fillnodata(rgb[..., 0])
+
+
+def test_a_deep_hole_gets_the_least_error_fill():
+    band, mask = data.gravel()[:100, :100], np.pad(np.ones((40, 40), bool), 30)
+    assert_array_equal(compat.fillnodata(band.copy(), ~mask), kcfa_fast.inpaint(band, mask, texture=False))
+
+
+def test_nearest_gives_each_pixel_of_a_measurement_its_nearest_neighbours_value():
+    band = np.random.default_rng(0).random((30, 30))
+    valid = np.pad(np.zeros((4, 30), bool), ((13, 13), (0, 0)), constant_values=True)
+    filled = compat.fillnodata(band.copy(), valid, interpolation="NEAREST")
+    assert_array_equal(filled[13:17], band[[12, 12, 17, 17]])
+    with pytest.raises(ValueError, match="cubic"):
+        compat.fillnodata(band, valid, interpolation="cubic")
+
+
+def test_masked_pixels_outside_a_given_mask_are_not_learned_from(rgb, holes):
+    band = rgb[..., 0].astype(np.float32)
+    band[9] = -9999
+    assert compat.fillnodata(np.ma.masked_equal(band, -9999), ~holes)[holes].min() >= 0

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
-from skimage import img_as_float, restoration
+from skimage import data, img_as_float, restoration
 
 import kcfa_fast
 from kcfa_fast.compat import skimage as compat
@@ -26,7 +26,7 @@ def test_channel_axis(rgb, holes, axis):
     theirs = np.moveaxis(restoration.inpaint_biharmonic(image, holes, **options), axis, -1)
     ours = np.moveaxis(compat.inpaint_biharmonic(image, holes, **options), axis, -1)
     assert_array_equal(ours[~holes], theirs[~holes])
-    assert_array_equal(ours, kcfa_fast.inpaint(img_as_float(rgb), holes))
+    assert_array_equal(ours, kcfa_fast.inpaint(img_as_float(rgb), holes, texture=False))
 
 
 @pytest.mark.parametrize("module", [restoration, compat])
@@ -43,3 +43,16 @@ def test_refusals(module, rgb, holes):
         module.inpaint_biharmonic(rgb, holes.T, channel_axis=-1)
     with pytest.raises(TypeError, match="asked arrays"):
         module.inpaint_biharmonic(np.ma.array(rgb[..., 0], mask=holes), holes)
+
+
+def test_a_hole_at_the_border_is_as_accurate_as_scikit_image_asks_of_itself():
+    image, mask = data.astronaut()[:64, :64] / 255, np.zeros((64, 64), bool)
+    mask[8:16, :16] = True
+    filled = compat.inpaint_biharmonic(image * ~mask[..., None], mask, channel_axis=-1)
+    assert np.square(filled - image).sum() < 0.01 * np.square(image[mask]).sum()
+
+
+def test_a_deep_hole_gets_the_least_error_fill():
+    image, mask = data.coffee()[:100, :100], np.pad(np.ones((40, 40), bool), 30)
+    least = kcfa_fast.inpaint(img_as_float(image), mask, texture=False)
+    assert_array_equal(compat.inpaint_biharmonic(image, mask, channel_axis=-1), least)

@@ -13,7 +13,7 @@ from kcfa_fast.reference import _kernels as twin
 def solved(backend, canvas, tolerance=1e-6, iterations=500, parts=1):
     planes, system = canvas.planes.copy(), backend.Biharmonic(canvas.state, canvas.holes)
     for part in range(parts):
-        system.solve(planes, tolerance, iterations, part, parts)
+        system.solve(planes, tolerance, iterations, part, parts, lambda: None)
     return planes[INNER]
 
 

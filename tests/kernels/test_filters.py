@@ -27,6 +27,16 @@ def test_squared_distance(kernels, canvas, cap):
     assert_array_equal(kernels.squared_distance(marked, cap), twin.squared_distance(marked, cap))
 
 
+@given(canvases(), st.integers(1, 50))
+def test_components(kernels, canvas, step):
+    def sets(members, starts, boundary, ends):
+        runs = np.split(members, starts[1:]) + np.split(boundary, ends[1:])
+        return [sorted(run.tolist()) for run in runs]
+
+    seeds = canvas.holes[::-step].copy()
+    assert sets(*kernels.components(canvas.state, seeds)) == sets(*twin.components(canvas.state, seeds))
+
+
 @given(canvases())
 def test_cast_roles(kernels, canvas):
     for ours, theirs in zip(

@@ -15,7 +15,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 from kcfa_fast._canvas import CELL, INNER, PAD, VOID
 from kcfa_fast._methods.axes import principal_axes
 from kcfa_fast._methods.local.model import MODELS
-from kcfa_fast._methods.local.sheet import Sheet
+from kcfa_fast._methods.local.sheet import ERROR_TERMS, Sheet
 from kcfa_fast._methods.local.targets import place_targets, schedule
 from kcfa_fast.reference import _kernels as twin
 from kcfa_fast.reference._kernels.local import X, Y, neighbour_weights, trend_operator
@@ -28,7 +28,9 @@ def sheet_of(image, mask, model, smoothness=0.5):
     canvas.pull_push(twin)
     extremes = twin.cell_extremes(canvas.planes, canvas.state)
     grid = np.full([side // CELL for side in canvas.state.shape], smoothness, np.float32)
-    return canvas, Sheet(canvas, principal_axes(canvas, model.guides), grid, extremes, model, True, twin)
+    return canvas, Sheet(
+        canvas, principal_axes(canvas, model.guides), grid, extremes, model, ERROR_TERMS, twin
+    )
 
 
 @given(
@@ -47,7 +49,7 @@ def test_one_target_anywhere_agrees_with_its_twin(kernels, quality, y, x, radius
     kernels.Regressor(ours, model).fill(target)
     twin.Regressor(theirs, model).fill(target)
     assert_array_equal(ours.roles, theirs.roles)
-    for name in "planes", "guides", "residual", "doubt", "confidence":
+    for name in "planes", "guides", "residual", "doubt", "distance", "confidence":
         assert_allclose(getattr(ours, name), getattr(theirs, name), rtol=2e-3, atol=2e-3, err_msg=name)
 
 

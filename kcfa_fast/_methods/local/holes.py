@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..._canvas import CELL, KNOWN, Canvas
+from ..._canvas import KNOWN, Canvas
 from ..._kernels import Kernels
 from ..._types import Array, Bools
 
@@ -16,9 +16,8 @@ class Holes:
         state = self._state = canvas.state
         self._kernels = kernels
         self.pixels = canvas.holes
-        self.places = canvas.places(self.pixels)
-        down, across = self.places // CELL
-        self.cells = down * (state.shape[1] // CELL) + across
+        self.places = canvas.hole_places
+        self.cells = canvas.cells(self.places)
         self.squared_depth = kernels.squared_distance(state == KNOWN, thin_depth + 1)
         self.deep = self.squared_depth.take(self.pixels) > thin_depth**2
         self.any_deep = bool(np.count_nonzero(self.deep))

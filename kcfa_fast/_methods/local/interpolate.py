@@ -1,5 +1,6 @@
 """Biharmonic interpolation."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -9,9 +10,10 @@ from ..._kernels import Kernels
 from ..._threads import Crew
 from ..._types import Bytes, Floats, Pixels
 
-THREADED_PIXELS = 4000  # fewer are interpolated faster than a thread can be woken
+THREADED_PIXELS = 1500  # fewer are interpolated faster than a thread can be woken
 SHALLOW = 6  # conjugate gradients converge in a hole this deep
-BURST = 2 * 10**7  # pixels times iterations in one call of the kernel, so that Ctrl-C is answered
+BUDGET = 2 * 10**7  # pixels times iterations; a wider hole keeps more of its start from half the size
+FEWEST_ITERATIONS = 30
 
 
 class Accuracy(NamedTuple):
@@ -19,7 +21,7 @@ class Accuracy(NamedTuple):
     iterations: int
 
 
-ROUGH = Accuracy(0.03, 30)  # enough for a start
+ROUGH = Accuracy(0.04, 25)  # enough for a start
 EXACT = Accuracy(1e-5, 300)  # about the precision of float32
 DEEP = Accuracy(1e-5, 1000)  # the iterations needed grow with the square of the depth
 
@@ -31,10 +33,9 @@ def interpolate(
     if len(pixels):
         system = kernels.Biharmonic(state, pixels)
         parts = crew.threads if len(pixels) > THREADED_PIXELS else 1
-        iterations = min(accuracy.iterations, max(BURST // len(pixels), ROUGH.iterations))
-        crew.share(0).run(
-            lambda part: system.solve(planes, accuracy.tolerance, iterations, part, parts), range(parts)
-        )
+        iterations = min(accuracy.iterations, max(BUDGET // len(pixels), FEWEST_ITERATIONS))
+        solve = partial(system.solve, planes, accuracy.tolerance, iterations, parts=parts, report=crew.check)
+        crew.share(0).run(solve, range(parts))
 
 
 def interpolate_deep(canvas: Canvas, pixels: Pixels, kernels: Kernels, crew: Crew) -> None:

@@ -8,13 +8,14 @@ from ..._canvas import SEEDED, VOID, Canvas
 from ..._kernels import Kernels
 from ..._threads import Crew
 from ..._types import Bools, Floats
+from .border import interpolated_shares, soft_at_border
 from .error import Evidence
 from .holes import Holes
 from .interpolate import EXACT, ROUGH, Accuracy, halve_round, interpolate, interpolate_deep
 from .limits import NEARBY_CELLS, within_known_range
 from .model import Model
 from .outliers import Surroundings
-from .sheet import Sheet
+from .sheet import ERROR_TERMS, Sheet
 from .smooth import Smoothness, measure_smoothness
 from .targets import choose_efforts, place_targets, schedule
 
@@ -42,19 +43,24 @@ class Estimator:
             crew = crew.share(1 - COARSE_SHARE)
         start = self._smooth_start(canvas, holes, smoothness, crew)
 
-        sheet = Sheet(canvas, self.axes, smoothness.grid, extremes, model, self.assess, kernels)
+        at_border = soft_at_border(canvas, holes, smoothness) if model.hedges_at_border else holes.pixels[:0]
+        terms = ERROR_TERMS if self.assess else min(len(at_border), 1)
+        sheet = Sheet(canvas, self.axes, smoothness.grid, extremes, model, terms, kernels)
         lone = sheet.penalty.take(holes.pixels) < 1 + model.hole_penalty * model.lone_crowding
         self._regress(sheet, holes, smoothness.exact < 1, lone, crew)
 
         values = self._blend(canvas, holes, sheet, smoothness, start, lone, crew)
+        if len(at_border):
+            shares = interpolated_shares(canvas, holes, at_border, sheet.distance, smoothness, kernels)
+            self._mix_in_interpolation(canvas, holes, values, shares, crew)
         nearby = holes.sample(kernels.maximum(extremes, NEARBY_CELLS))
         if surroundings:
-            np.copyto(nearby, surroundings.bounds, where=holes.seeded)
-        np.copyto(nearby, np.nan, where=smoothness.exact > 0)  # Smooth data may peak inside a hole.
+            nearby[:, holes.seeded.nonzero()[0]] = surroundings.bounds
+        nearby[:, (smoothness.exact > 0).nonzero()[0]] = np.nan  # Smooth data may peak inside a hole.
         canvas.put(holes.pixels, within_known_range(values, extremes, nearby))
         if not self.assess:
             return None
-        doubt = sheet.doubt.reshape(len(sheet.doubt), -1).take(holes.pixels, axis=1)
+        doubt = np.array([plane.take(holes.pixels) for plane in (*sheet.doubt, *sheet.distance)])
         share = np.float32(1 / len(values))  # the error is a mean over the channels
         return Evidence(
             canvas.state, holes, share * doubt, share * smoothness.third, smoothness.exact, coarse
@@ -66,8 +72,7 @@ class Estimator:
         if not holes.any_deep:
             return extremes, None
         surroundings = Surroundings(extremes, holes.cells[holes.seeded], self.kernels)
-        if surroundings.any_outlier:
-            surroundings.void_nearby_outliers(canvas)
+        if surroundings.void_nearby_outliers(canvas):
             extremes = self.kernels.cell_extremes(canvas.planes, canvas.state)
         return extremes, surroundings
 
@@ -123,6 +128,13 @@ class Estimator:
             smoothness.gentle * ~holes.seeded * model.gentle_share, smooth * smooth * lone * model.lone_share
         )
         return values + np.maximum(kept, smoothness.exact) * (start - values)
+
+    def _mix_in_interpolation(
+        self, canvas: Canvas, holes: Holes, values: Floats, shares: Floats, crew: Crew
+    ) -> None:
+        chosen = (shares > 0).nonzero()[0]
+        interpolate(canvas.planes, canvas.state, holes.pixels[chosen], EXACT, self.kernels, crew)
+        values[:, chosen] += shares[chosen] * (canvas.flat[:, holes.pixels[chosen]] - values[:, chosen])
 
     def _regress(self, sheet: Sheet, holes: Holes, wanted: Bools, lone: Bools, crew: Crew) -> None:
         model, regressor = self.model, self.kernels.Regressor(sheet, self.model)

@@ -4,11 +4,11 @@ They are tuned for PSNR on photographs and smooth fields, and rounded.
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from ..._fork_safe import cached_property
 from ..._types import Floats
 
 HALF = 7  # patches are 15 x 15
@@ -93,6 +93,7 @@ class Model:
     strict_gate: float = 0.9  # the smoothness from which a deep hole takes whole blocks at half the size
     lone_share: float = 0.45  # of the biharmonic fill that is kept for a lone pixel in smooth data
     gentle_share: float = 0.2  # of the biharmonic fill that is kept in gentle data
+    hedges_at_border: bool = True  # see border.py
 
     @property
     def efforts(self) -> tuple[Effort, Effort, Effort]:
@@ -106,7 +107,9 @@ class Model:
             passes=1,
             effort=self.effort._replace(stride=max(self.effort.stride, self.coarse_stride)),
             window_sigma=max(self.window_sigma, 2.2),
-            mean_share=0.55,
+            mean_share=0.8,
+            start_gate=-1.0,
+            hedges_at_border=False,
             ridge_by_penalty=max(self.ridge_by_penalty, 1.5),
             confidence_power=0.8,
             search_budget=max(self.search_budget, 48),

@@ -26,6 +26,7 @@ class Surroundings:
         usual = np.partition(nearby, rank, axis=1)[:, rank]
         self._tame = (usual + MARGIN * np.tile(np.add(*np.split(usual, 2)).clip(0), 2))[:, None]
         self.any_outlier = bool((values.max(axis=1, keepdims=True) > self._tame).any())
+        self._any_nearby = bool((nearby > self._tame).any())
         self.bounds = np.where(nearby <= self._tame, nearby, -np.inf).max(axis=1, keepdims=True)
 
     def without_outliers(self, canvas: Canvas) -> Canvas:
@@ -40,10 +41,13 @@ class Surroundings:
         np.copyto(planes, np.clip(planes, -negated, highest), where=wild)
         return Canvas(planes, state if (state == KNOWN).any() else canvas.state)
 
-    def void_nearby_outliers(self, canvas: Canvas) -> None:
-        """In place. Those further away stay, since thin holes there may need them: they may be stars."""
+    def void_nearby_outliers(self, canvas: Canvas) -> bool:
+        """In place; returns whether there are any. Distant ones stay for thin holes: they may be stars."""
+        if not self._any_nearby:
+            return False
         tamed = self.without_outliers(canvas)
         near = self._near.repeat(CELL, axis=0).repeat(CELL, axis=1)
         cells = np.s_[..., : near.shape[0], : near.shape[1]]
         np.copyto(canvas.planes[cells], tamed.planes[cells], where=near)
         np.copyto(canvas.state[cells], tamed.state[cells], where=near)
+        return True

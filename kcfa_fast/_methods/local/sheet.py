@@ -10,7 +10,7 @@ from .model import RING_CAP, UNFILLED, Model
 CROWDING_SIGMA = 2.0  # the part of a patch that carries most of its weight
 VOID_CROWDING = 8  # a void is never filled, so it spoils a candidate as much as this many holes
 PATCH_CELLS = 2  # a patch reaches this many cells from its centre's
-DOUBTS = 3  # residual variance, disagreement and distance
+ERROR_TERMS = 3  # the neighbours' distance, which may be had alone; residual variance; disagreement
 
 
 class Sheet:
@@ -21,7 +21,7 @@ class Sheet:
         smoothness: Floats,
         extremes: Floats,
         model: Model,
-        assess: bool,
+        error_terms: int,
         kernels: Kernels,
     ) -> None:
         channels = len(canvas.planes)
@@ -35,9 +35,6 @@ class Sheet:
         ranges = kernels.maximum(extremes, PATCH_CELLS)
         self.spread = np.maximum.reduce(ranges[:channels] + ranges[channels:], initial=0)
         # The running averages share one block, which is large enough for the system's big pages.
-        averages = np.zeros((channels + 1 + DOUBTS * assess, *canvas.state.shape), np.float32)
-        self.residual, self.confidence, self.doubt = (
-            averages[:channels],
-            averages[channels],
-            averages[channels + 1 :],
-        )
+        averages = np.zeros((channels + 1 + error_terms, *canvas.state.shape), np.float32)
+        self.residual, self.confidence = averages[:channels], averages[channels]
+        self.distance, self.doubt = averages[channels + 1 : channels + 2], averages[channels + 2 :]

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from ..._canvas import CELL, Canvas
+from ..._canvas import Canvas
 from ..._kernels import Clustered, Kernels
 from ..local.limits import NEARBY_CELLS, within_known_range
 from .clustering import Clustering
@@ -22,8 +22,7 @@ def clustered(canvas: Canvas, model: Clustering, kernels: Kernels) -> Iterator[t
     work = Workpiece(canvas, model.patch_size, 1, kernels)
     yield work, kernels.Clustered(work, Library(work, model, kernels), model)
 
-    rows, columns = canvas.places(canvas.holes) // CELL
     limits = kernels.maximum(extremes, NEARBY_CELLS)
     limits[:, limits[0] < -limits[len(work.planes)]] = np.nan  # no known pixel is near
-    nearby = limits.reshape(len(limits), -1).take(rows * limits.shape[2] + columns, axis=1)
+    nearby = limits.reshape(len(limits), -1).take(canvas.cells(canvas.hole_places), axis=1)
     canvas.put(canvas.holes, within_known_range(work.flat.take(work.holes, axis=1), extremes, nearby))

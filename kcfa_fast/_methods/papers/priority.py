@@ -4,6 +4,8 @@ Patches are learned from planes that do not change, so groups of holes that shar
 another. Each keeps its own order on its own thread, and the result is that of one queue for the whole image.
 """
 
+from functools import partial
+
 from ..._kernels import Filler
 from ..._threads import Crew
 from .workpiece import Workpiece
@@ -15,10 +17,11 @@ PAUSE = 32  # targets between reports, at which a call can be cancelled
 
 def fill_in_order(work: Workpiece, filler: Filler, crew: Crew, pause: int = PAUSE) -> None:
     """Fill every hole that the front can reach."""
-
-    def report(filled: int) -> None:
-        crew.team.advance(crew.work * filled / len(work.holes))
-
+    report = partial(_report, crew.share(1 / len(work.holes)))
     size = max(len(work.holes) // (PARTS_PER_THREAD * crew.threads), LEAST_PART)
     parts = work.split(size) if crew.threads > 1 else [work.holes]
-    crew.share(0).run(lambda pixels: filler.fill_by_priority(pixels, pause, report), parts)
+    crew.share(0).run(partial(filler.fill_by_priority, pause=pause, report=report), parts)
+
+
+def _report(each_pixel: Crew, filled: int) -> None:
+    each_pixel.team.advance(each_pixel.work * filled)

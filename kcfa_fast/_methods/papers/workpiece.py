@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..._canvas import CELL, KNOWN, OUTSIDE, PAD, Canvas
+from ..._fork_safe import import_lazily
 from ..._kernels import Kernels
 from ..._types import Array, Pixels
 from ..axes import principal_axes
@@ -52,8 +53,7 @@ class Workpiece:
 
     def _group_holes(self) -> Array:
         """Number the missing pixels so that no patch, and no priority, spans two numbers."""
-        from scipy import ndimage
-
+        ndimage = import_lazily("scipy.ndimage")
         height, width = self.state.shape
         rows = self.holes // width
         cells = np.zeros((height // CELL + 1, width // CELL + 1), bool)

@@ -16,14 +16,14 @@ FINEST_SHARE = 0.75  # of the work; each level has a quarter of the nodes of the
 
 def synthesise(
     canvas: Canvas, pixels: Pixels, axes: Floats, error: Floats, sweeps: int, kernels: Kernels, crew: Crew
-) -> Floats:
-    """Textured values for the pixels, as (C, N); the present ones if there is no whole patch to copy."""
+) -> Floats | None:
+    """Textured values for the pixels, as (C, N), or None if there is no whole patch to copy."""
     zone = np.zeros(canvas.state.shape, bool)
     zone.put(pixels, True)
     guide = Guide.of(canvas, zone, axes, error, kernels)
     board = Board(guide, 0, sweeps, kernels)
     if not len(board.sources):
-        return canvas.flat.take(pixels, axis=1)
+        return None
     _arrange(board, guide, 0, kernels, crew)
 
     tones = kernels.blur(canvas.planes, STYLE.band_sigma)

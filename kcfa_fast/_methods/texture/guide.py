@@ -29,7 +29,10 @@ class Guide:
         known = (canvas.state == KNOWN).astype(np.float32)
         usable &= kernels.blur(known[None], STYLE.energy_sigma)[0] > LEAST_KNOWN
         energies = _energies(colours[0], canvas.state, zone, kernels)
-        stack = np.array([*colours, *energies, depth * zone, error, zone, usable], np.float32)
+        planes = [*colours, *energies, depth * zone, error, zone, usable]
+        stack = np.empty((len(planes), *zone.shape), np.float32)
+        for number, plane in enumerate(planes):  # one at a time, so that Ctrl-C is answered
+            stack[number] = plane
         return cls(stack, len(colours), (canvas.state == OUTSIDE) * np.uint8(OUTSIDE))
 
     def halved(self, kernels: Kernels) -> "Guide":

@@ -1,5 +1,7 @@
 """Biharmonic interpolation by conjugate gradients."""
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
@@ -25,10 +27,19 @@ class Biharmonic:
         self._pixels = pixels
         self._groups = csgraph.connected_components(abs(self._system), directed=False)[1]
 
-    def solve(self, planes: Floats, tolerance: float, iterations: int, part: int, parts: int) -> None:
+    def solve(
+        self,
+        planes: Floats,
+        tolerance: float,
+        iterations: int,
+        part: int,
+        parts: int,
+        report: Callable[[], object],
+    ) -> None:
         """Interpolate in place from the present values. Part 0 does all the work."""
         flat = planes.reshape(len(planes), -1)
         for first in range(0, len(planes) if part == 0 else 0, CHANNELS):
+            report()
             values = flat[first : first + CHANNELS]
             values[:, self._pixels] += self._descend(-(self._rows @ values.T), tolerance, iterations).T
 

@@ -22,6 +22,23 @@ def cast_roles(state: Bytes, cap: int, unfilled: int, in_hole: float, in_void: f
     return roles.astype(np.uint8), np.array([1 + in_hole * hole + in_void * (state == VOID)], np.float32)
 
 
+def components(state: Bytes, seeds: Pixels) -> tuple[Pixels, Pixels, Pixels, Pixels]:
+    """The 8-connected holes that hold the seeds, in the seeds' order. No hole touches the plane's edge.
+
+    Returns their pixels, hole after hole, and the place where each hole starts and the last one ends. Then
+    the same for their boundaries, which list a known pixel once for each side of the hole that it touches.
+    """
+    labels = ndimage.label((state == HOLE) | (state == SEEDED), np.ones((3, 3)))[0]
+    holes = [np.flatnonzero(labels == label) for label in dict.fromkeys(labels.take(seeds).tolist())]
+    beside = [np.add.outer(hole, (-state.shape[1], -1, 1, state.shape[1])).ravel() for hole in holes]
+    boundaries = [pixels[state.take(pixels) == KNOWN] for pixels in beside]
+
+    def joined(parts: list[Pixels]) -> tuple[Pixels, Pixels]:
+        return np.concatenate([seeds[:0], *parts]), np.cumsum([0, *map(len, parts)])
+
+    return *joined(holes), *joined(boundaries)
+
+
 def project(axes: Floats, planes: Floats) -> Floats:
     """One plane for each axis: the planes' sum, weighted by it."""
     return np.einsum("gc,cyx->gyx", axes, planes)

@@ -100,13 +100,14 @@ class Regressor:
         changes -= changes @ trend.T
         unseen = model.unseen_share * sheet.spread[y // CELL, x // CELL]
         merged = self._write(pixels, changes, total * (distance + unseen**2) ** -model.confidence_power)
+        for plane in sheet.distance:
+            plane.ravel()[pixels] += merged * (distance - plane.take(pixels))
         if len(sheet.doubt):
             squares = (changes**2).sum(axis=0)
-            unexplained, disagreement, remoteness = sheet.doubt.reshape(3, -1)[:, pixels]
-            sheet.doubt.reshape(3, -1)[:, pixels] = (
+            unexplained, disagreement = sheet.doubt.reshape(2, -1)[:, pixels]
+            sheet.doubt.reshape(2, -1)[:, pixels] = (
                 unexplained + merged * (weights @ squares - unexplained),
                 (disagreement + merged * squares) * (1 - merged),
-                remoteness + merged * (distance - remoteness),
             )
 
     def _search(self, weights: Array, y: int, x: int, radius: int, wanted: int) -> Array:

@@ -1,0 +1,79 @@
+"""The default method's second stage: texture for the deep holes."""
+
+from itertools import chain
+from typing import Literal
+
+import numpy as np
+
+from ..._canvas import KNOWN, Canvas
+from ..._kernels import Kernels
+from ..._threads import Crew
+from ..._types import Bools, Floats, Pixels
+from ..axes import principal_axes
+from ..texture import synthesise
+from .estimate import Assessment
+from .holes import Holes
+from .isolated import mirror_known
+from .limits import within_known_range
+from .outliers import Surroundings
+from .plain import Boundaries, grain
+
+COLOURS = 3  # principal components that the texture pass compares
+TEXTURE_DEPTH = 10  # in a shallower hole, texture costs more in error than it gives in looks
+TEXTURE_MARGIN = 3  # a deep hole's texture reaches this much further than that, into its corners
+
+
+def texture_zone(
+    canvas: Canvas, holes: Holes, texture: Literal["deep"] | bool | None, kernels: Kernels
+) -> Bools | None:
+    """Which missing pixels get texture, if any do."""
+    if texture not in (None, "deep"):
+        return np.ones_like(holes.deep) if texture else None
+    if not holes.any_deep:
+        return None
+    squared_depth = kernels.squared_distance(canvas.state == KNOWN, TEXTURE_DEPTH + 1).take(holes.pixels)
+    deep = squared_depth > TEXTURE_DEPTH**2
+    return holes.near(deep, TEXTURE_DEPTH + TEXTURE_MARGIN) if deep.any() else None
+
+
+def add_texture(
+    canvas: Canvas, holes: Holes, zone: Bools, found: Assessment, sweeps: int, kernels: Kernels, crew: Crew
+) -> None:
+    """Replace the estimate in the zone. Each plain hole copies from its own crop, and the rest together."""
+    strength, error = 1 - found.exact, np.sqrt(found.variance.mean(axis=0))
+    total, rest = np.count_nonzero(zone), zone.copy()
+    if (isolated := zone & found.isolated).any():
+        rest[isolated] = ~mirror_known(canvas, holes.pixels[isolated])
+    plain = Boundaries(canvas, holes.pixels[rest & holes.deep], kernels).plain_holes(
+        textured=True, small_too=True
+    )
+    for missing, part in chain(plain, [(holes.pixels, canvas)]):
+        numbers = holes.pixels.searchsorted(missing)  # the places of the part's holes among the canvas's
+        pixels, chosen = part.holes[rest[numbers]], numbers[rest[numbers]]
+        rest[chosen] = False
+        if strength[:, chosen].any():  # Exact data has no texture.
+            plane = np.zeros(part.state.shape, np.float32)
+            plane.put(part.holes, error[numbers])
+            share, is_plain = crew.share(len(pixels) / total), part is not canvas
+            values = _textured(part, pixels, plane, strength[:, chosen], is_plain, sweeps, kernels, share)
+            canvas.put(holes.pixels[chosen], values)
+
+
+def _textured(
+    canvas: Canvas,
+    pixels: Pixels,
+    error: Floats,
+    strength: Floats,
+    is_plain: bool,
+    sweeps: int,
+    kernels: Kernels,
+    crew: Crew,
+) -> Floats:
+    extremes, estimate = kernels.cell_extremes(canvas.planes, canvas.state), canvas.flat.take(pixels, axis=1)
+    surroundings = Surroundings(extremes, canvas.cells(canvas.places(pixels)), kernels)
+    axes = principal_axes(canvas, COLOURS)
+    texture = synthesise(surroundings.without_outliers(canvas), pixels, axes, error, sweeps, kernels, crew)
+    if texture is None:
+        texture = estimate + grain(canvas, pixels) if is_plain else estimate
+    texture = within_known_range(texture, extremes, surroundings.bounds)
+    return within_known_range(estimate + strength * (texture - estimate), extremes)
