@@ -30,12 +30,12 @@ USED_BY_METHOD = {
 
 @dataclass(frozen=True)
 class Options:
-    method: str
-    quality: str
-    texture: Literal["deep"] | bool | None
-    workers: int | None
-    progress: Progress | None
-    return_error: Literal["channels"] | bool
+    method: str = "local"
+    quality: str = "balanced"
+    texture: Literal["deep"] | bool | None = None
+    workers: int | None = None
+    progress: Progress | None = None
+    return_error: Literal["channels"] | bool = False
     patch_size: int | None = None
     n_clusters: int | None = None
     categorical: bool | None = None

@@ -4,7 +4,7 @@ import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from itertools import groupby
+from itertools import chain, groupby
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -67,8 +67,7 @@ def _run(
         check_out(out, array)
     layers = split_layers(image, array, mask, source, channel_axis, options.nodata)
     options = options.for_image(array.dtype, layers[0].image.shape[2], has_mask=mask is not None)
-    jobs = [job for layer in layers for job in _plan(layer, options, kernels)]
-    _fill_regions(jobs, options, kernels)
+    jobs = list(chain(*fill_layers(kernels, layers, options)))
 
     # Nothing is written until all the results are at hand, so a failure leaves ``out`` as it was.
     error = _error_map(jobs, array, channel_axis, options) if options.return_error else None
@@ -81,6 +80,13 @@ def _run(
     target = channels_last(out, channel_axis)
     _write_all(writes + [partial(job.fill.write, target) for job in jobs if job.fill])
     return out if error is None else (out, error)
+
+
+def fill_layers(kernels: Kernels, layers: list[Layer], options: Options) -> list[list[Job]]:
+    """Each layer's filled regions. Images are only ever indexed for windows, so they may be read lazily."""
+    plans = [_plan(layer, options, kernels) for layer in layers]
+    _fill_regions(list(chain(*plans)), options, kernels)
+    return plans
 
 
 def _plan(layer: Layer, options: Options, kernels: Kernels) -> list[Job]:

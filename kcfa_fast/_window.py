@@ -67,9 +67,9 @@ class Window:
     def read(self, array: Array) -> Array:
         """The window's part of an array; a view where that is possible."""
         (top, bottom), (left, right) = ((lines.item(0), lines.item(-1) + 1) for lines in self.lines)
-        view = array[max(top, 0) : bottom, max(left, 0) : right]
-        if view.shape[:2] == (len(self.rows), len(self.columns)) == (bottom - top, right - left):
-            return view
+        is_inside = top >= 0 and left >= 0 and bottom <= array.shape[0] and right <= array.shape[1]
+        if is_inside and (len(self.rows), len(self.columns)) == (bottom - top, right - left):
+            return array[top:bottom, left:right]
         return array[np.ix_(self.rows % array.shape[0], self.columns % array.shape[1])]
 
     @property

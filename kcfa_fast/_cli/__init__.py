@@ -3,12 +3,12 @@
 import signal
 from collections.abc import Sequence
 
-from ._arguments import parse
-from ._report import CommandError, say
+from .arguments import parse
+from .report import CommandError, print_message
 
 __all__ = ["main"]
 
-_CLI_EXTRA = {"pyvips", "tifffile", "imagecodecs", "PIL", "tqdm"}
+_CLI_EXTRA = {"pyvips", "tifffile", "imagecodecs", "PIL", "pillow_heif", "netpbmfile", "rasterio", "tqdm"}
 _INTERRUPTED = 128 + signal.SIGINT  # the status that shells give Ctrl-C
 
 
@@ -16,17 +16,17 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run the command and return its exit status."""
     try:
         arguments = parse(argv)
-        from ._run import run  # here, so that --help and --version work without the extra
+        from .run import run  # here, so that --help and --version work without the extra
 
         return run(arguments)
     except CommandError as error:
-        say(str(error))
+        print_message(str(error))
         return 1
     except ModuleNotFoundError as error:
         if error.name not in _CLI_EXTRA:
             raise
-        say(f"{error.name} is not installed; the command needs: pip install 'kcfa-fast[cli]'")
+        print_message(f"{error.name} is not installed; the command needs: pip install 'kcfa-fast[cli]'")
         return 1
     except KeyboardInterrupt:
-        say("interrupted")
+        print_message("interrupted")
         return _INTERRUPTED

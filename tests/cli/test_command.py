@@ -78,7 +78,7 @@ def test_compare_shows_before_and_after(run, load, rgb, expected):
 
 def test_a_terminal_gets_a_progress_bar(run, monkeypatch):
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
-    monkeypatch.setattr("kcfa_fast._cli._run._BAR_DELAY", 0)
+    monkeypatch.setattr("kcfa_fast._cli.run._BAR_DELAY", 0)
     assert "%|" in run("photo.png mask.png").err
 
 
@@ -123,7 +123,8 @@ def test_a_kill_while_writing_leaves_no_output():
     # The kernel kills a process that writes past its limit on file size.
     code = """if True:
         import resource, signal, sys
-        from kcfa_fast._cli import _run, _vips, main
+        from kcfa_fast._cli import main, run
+        from kcfa_fast._cli.io import vips
         sys.dont_write_bytecode = True
         signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))

@@ -1,6 +1,7 @@
 import os
 import shutil
 import signal
+import sys
 import time
 from pathlib import Path
 
@@ -96,3 +97,31 @@ def test_ctrl_c_stops_the_files_in_hand_and_starts_no_more(run, monkeypatch):
     assert run("in mask.png -o out", 130).err == "kcfa-fast: interrupted\n"
     assert len(calls) < 5
     assert not Path("out").exists()
+
+
+@pytest.mark.parametrize("name", ["a_mask.png", "A-mask.bmp", "a.png.png"])
+def test_masks_named_after_their_images_may_lie_among_them(run, load, holes, expected, name):
+    Path("in/b.v2.TIF").unlink()
+    Image.fromarray(holes).save(f"in/{name}")
+    assert "1 filled, 0 already there, 0 failed" in run("in in -o out").out
+    assert_array_equal(load("out/a.png"), expected)
+
+
+def test_no_picture_is_passed_over_silently(run, load):
+    Path("in/more").mkdir()
+    for name, format in {"c.bmp": "BMP", "scan0001": "PNG", "d.tga": "TGA", ".e.png": "PNG"}.items():
+        load("photo.png").save(f"in/{name}", format)
+    printed = run("in mask.png -o out", 1)
+    assert names("out") == ["a.png", "b.v2.TIF", "c.png", "scan0001.png"]
+    assert [line.split(": ")[1] for line in printed.err.splitlines()] == ["in/.e.png", "in/more", "in/d.tga"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="pipes, and names of any bytes")
+def test_odd_entries_do_not_stop_a_folder(run):
+    Path("in/loop.png").symlink_to("loop.png")
+    os.mkfifo("in/pipe.png")
+    os.mkfifo("in/pipe")
+    shutil.copy("photo.png", os.fsdecode(b"in/caf\xe9.png"))
+    Path(os.fsdecode(b"in/\xff.png")).write_text("no picture")
+    assert "3 filled, 0 already there, 3 failed" in run("in mask.png -o out", 1).out
+    assert b"caf\xe9.png" in os.listdir(b"out")

@@ -1,13 +1,19 @@
 """Masks as people save them."""
 
+import io
+
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
-from PIL import Image, ImageOps
+from PIL import Image, ImageDraw, ImageFont, ImageOps
 from scenes import photo
 from scipy import ndimage
 
 import kcfa_fast
+from kcfa_fast._cli import masks
+from kcfa_fast._cli.io.picture import Picture
 
 
 def painted(holes, stroke, background, dtype=np.uint8):
@@ -27,10 +33,26 @@ def with_transparent_margin(holes):
     return Image.fromarray(layer)
 
 
+def through_jpeg(image, quality):
+    image.save(file := io.BytesIO(), "JPEG", quality=quality)
+    return Image.open(file)
+
+
 MASKS = {
     "zero-one.png": lambda holes: painted(holes, 1, 0),
     "sixteen-bit.png": lambda holes: painted(holes, 4095, 0, np.uint16),
-    "anti-aliased.png": lambda holes: Image.fromarray(ndimage.gaussian_filter(holes * np.uint8(255), 0.5)),
+    "labels.png": lambda holes: Image.fromarray((holes * (1 + np.arange(64) // 22)).astype(np.uint8)),
+    "faint-and-bright.png": lambda holes: Image.fromarray(
+        holes * np.where(np.arange(64) < 45, 1, 255).astype("u1")
+    ),
+    "resaved-jpeg.png": lambda holes: through_jpeg(painted(holes, 255, 0), 60),
+    "black-sheet.png": lambda holes: painted(holes, (0, 0, 0, 0), (0, 0, 0, 255)),
+    "white-sheet.png": lambda holes: painted(holes, (0, 0, 0, 0), (255, 255, 255, 255)),
+    **{
+        f"plain.{suffix}": lambda holes: painted(holes, 255, 0)
+        for suffix in ("bmp", "gif", "pgm", "jp2", "avif")
+    },
+    "one-bit.pbm": Image.fromarray,
     "lossy.jpg": lambda holes: painted(holes, 255, 0),
     "lossy.webp": lambda holes: painted(holes, 255, 0),
     "cmyk.jpg": lambda holes: painted(holes, 255, 0).convert("CMYK"),
@@ -110,3 +132,45 @@ def test_the_mask_lines_up_as_displayed(run, load, rgb, holes, orientation, suff
     Image.fromarray(holes).save("mask.png")
     run(f"turned.{suffix} mask.png -o out.{result}")
     assert_array_equal(ImageOps.exif_transpose(load(f"out.{result}")), kcfa_fast.inpaint(displayed, holes))
+
+
+@pytest.mark.parametrize("size", [10, 30])
+@pytest.mark.parametrize("feather", [0, 2])
+def test_a_soft_edge_counts_whole(size, feather):
+    layer = Image.new("L", (200, 80))
+    ImageDraw.Draw(layer).text((8, 20), "Sample, in joy", 255, ImageFont.load_default(size))
+    cover = ndimage.gaussian_filter(np.array(layer), feather)
+    assert_array_equal(masks.marked(Picture.of(cover)), cover > 0)
+    assert_array_equal(masks.marked(Picture.of(np.dstack([0 * cover, cover]))), cover > 0)
+    lossy = masks.marked(Picture.of(np.array(through_jpeg(layer, 75))))
+    assert lossy[np.array(layer) > 8].all()
+    assert lossy.sum() < 3 * np.count_nonzero(layer)
+
+
+def test_a_picture_with_erased_parts_comes_back_opaque(run, load, rgb, holes, expected):
+    alpha = np.where(holes, np.arange(64) * 3, 255).astype(np.uint8)
+    Image.fromarray(np.dstack([rgb * ~holes[..., None], alpha])).save("erased.png")
+    run("erased.png")
+    assert_array_equal(load("erased-filled.png"), np.dstack([expected, np.full_like(alpha, 255)]))
+
+
+@pytest.mark.parametrize("size", [(32, 24), (192, 144)])
+def test_a_mask_of_another_size_is_scaled(run, load, holes, rgb, size):
+    holes[:, 4] = holes[:, 5]  # to whole pixels of the smaller mask
+    Image.fromarray(holes).resize(size).save("other.png")
+    assert f"scaled from {size[0]} x {size[1]}" in run("photo.png other.png -o out.png").err
+    assert_array_equal(load("out.png"), kcfa_fast.inpaint(rgb, holes))
+
+
+@given(st.tuples(*[st.integers(1, 12)] * 4), st.integers(0, 99))
+def test_scaling_marks_each_pixel_that_overlaps_a_mark(sides, seed):
+    mask, (height, width) = np.random.default_rng(seed).random(sides[:2]) < 0.2, sides[2:]
+    fine = mask.repeat(height, 0).repeat(width, 1).reshape(height, sides[0], width, sides[1])
+    assert_array_equal(masks.scaled(mask, (height, width)), fine.any(axis=(1, 3)))
+
+
+def test_coloured_strokes_get_advice(run, refused, holes):
+    painted(holes, (255, 0, 0), (255, 255, 255)).save("red.png")
+    assert "--mask-color" in refused("photo.png red.png")
+    assert "--mask-color" in refused("mask.png photo.png")
+    assert "--tolerance" in run("photo.png --mask-color 250,5,250").err

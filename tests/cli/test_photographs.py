@@ -1,23 +1,27 @@
 """PNG, JPEG and WebP: what is kept, what is dropped and what is refused."""
 
+import contextlib
 import io
+import signal
 import struct
 from pathlib import Path
 
 import imagecodecs
 import numpy as np
+import pillow_heif
 import pytest
 import pyvips
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_array_equal
-from PIL import Image, ImageCms
+from PIL import Image, ImageCms, PngImagePlugin
 from PIL.ExifTags import GPS, IFD, Base
 
 import kcfa_fast
-from kcfa_fast._cli import _formats
-from kcfa_fast._cli._picture import Picture
+from kcfa_fast._cli import io as files
+from kcfa_fast._cli.io import vips
+from kcfa_fast._cli.io.picture import Picture
 
 
 @pytest.mark.parametrize("channels", [[0], [0, 3], [0, 1, 2], [0, 1, 2, 3]])
@@ -45,8 +49,9 @@ def test_a_palette_is_expanded(run, load, rgb, holes):
 
 def test_cmyk_stays_cmyk(run, refused, load, rgb, holes):
     Image.fromarray(rgb).convert("CMYK").save("print.jpg")
-    assert "PNG cannot hold CMYK" in refused("print.jpg mask.png")
-    run("print.jpg mask.png --format tif")
+    assert "PNG cannot hold CMYK" in refused("print.jpg mask.png -o out.png")
+    assert run("print.jpg mask.png").out == "print-filled.tif\n"
+    assert "print-filled.tif: already exists" in refused("print.jpg mask.png")
     assert load("print-filled.tif").mode == "CMYK"
     assert_array_equal(load("print-filled.tif"), kcfa_fast.inpaint(load("print.jpg"), holes))
 
@@ -133,10 +138,10 @@ def test_a_truncated_file_is_refused(refused, rgb, suffix, share):
     assert f"{path}: a truncated or damaged" in refused(f"{path} mask.png")
 
 
-@pytest.mark.parametrize(("suffix", "words"), [("png", "animation"), ("webp", "animation"), ("tif", "pages")])
-def test_later_frames_are_not_lost_silently(refused, rgb, suffix, words):
+@pytest.mark.parametrize("suffix", ["png", "webp", "gif", "avif"])
+def test_later_frames_are_not_lost_silently(refused, rgb, suffix):
     Image.fromarray(rgb).save(f"film.{suffix}", save_all=True, append_images=[Image.fromarray(255 - rgb)])
-    assert words in refused(f"film.{suffix} mask.png")
+    assert "animation" in refused(f"film.{suffix} mask.png")
 
 
 def test_other_refusals(refused, load):
@@ -156,7 +161,66 @@ def test_lossless_formats_round_trip(name, pixels, orientation):
     channels = pixels.shape[2]
     alpha = None if channels % 2 else channels - 1
     picture = Picture(pixels, "grey" if channels < 3 else "RGB", alpha=alpha, orientation=orientation)
-    Path(name).write_bytes(_formats.encode(Path(name), picture))
-    back = _formats.read(Path(name), max_pixels=16)
-    assert_array_equal(back.pixels, pixels, strict=True)
+    Path(name).write_bytes(b"")
+    files.write([picture], Path(name), Path(name))
+    with files.opened(Path(name), max_pixels=16) as (back,):
+        assert_array_equal(back.pixels, pixels, strict=True)
     assert (back.model, back.alpha, back.orientation) == (picture.model, alpha, orientation)
+
+
+@pytest.mark.parametrize("suffix", ["bmp", "gif", "ppm", "jp2", "j2k", "avif", "heic"])
+def test_other_formats_become_png(run, load, rgb, holes, suffix):
+    pillow_heif.register_heif_opener()
+    Image.fromarray(rgb).save(f"in.{suffix}", **({"subsampling": "4:4:4"} if suffix == "avif" else {}))
+    run(f"in.{suffix} mask.png")
+    before, after = (np.asarray(load(name).convert("RGB"), int) for name in (f"in.{suffix}", "in-filled.png"))
+    assert np.abs(after - before)[~holes].max() <= (suffix == "avif")  # Two decoders round differently.
+
+
+@pytest.mark.parametrize("suffix", ["ppm", "jp2"])
+def test_deep_colour_is_not_cut_to_eight_bits(run, rgb, holes, suffix):
+    image = rgb.astype(np.uint16) * 250 + 7
+    ppm = b"P6 64 48 65535 " + image.astype(">u2").tobytes()
+    Path(f"in.{suffix}").write_bytes(ppm if suffix == "ppm" else imagecodecs.jpeg2k_encode(image, level=0))
+    run(f"in.{suffix} mask.png")
+    assert_array_equal(imagecodecs.png_decode(Path("in-filled.png").read_bytes())[~holes], image[~holes])
+
+
+def test_a_png_keeps_its_colour_space_and_credits(run, load, rgb):
+    chunks, colour = (
+        PngImagePlugin.PngInfo(),
+        {b"gAMA": b"\0\1\x86\xa0", b"cHRM": bytes(range(32)), b"cICP": b"\x09\x10\0\1"},
+    )
+    for name, content in colour.items():
+        chunks.add(name, content)
+    for keyword in "Author", "Copyright", "Comment":
+        chunks.add_text(keyword, f"Zoë's {keyword}", zip=keyword == "Author")
+    Image.fromarray(rgb).save("in.png", pnginfo=chunks)
+    run("in.png mask.png -o out.png")
+    written = Path("out.png").read_bytes()
+    assert all(written.count(name) == written.count(name + content) == 1 for name, content in colour.items())
+    assert load("out.png").text == {"Author": "Zoë's Author", "Copyright": "Zoë's Copyright"}
+    assert "only a PNG keeps" in run("in.png mask.png -o out.tif").err
+    assert "Zoë's Author".encode() in Path("out.tif").read_bytes()
+
+
+@pytest.mark.parametrize("result", ["png", "jpg", "webp", "tif"])
+def test_credits_outlive_the_xmp_that_held_them(run, rgb, result):
+    xmp = """<x:xmpmeta xmlns:x="adobe:ns:meta/" xmlns:dc="http://purl.org/dc/elements/1.1/" xmlns:rdf="r">
+        <dc:creator><rdf:Seq><rdf:li>Łucja</rdf:li></rdf:Seq></dc:creator>
+        <dc:rights><rdf:Alt><rdf:li>CC BY</rdf:li></rdf:Alt></dc:rights></x:xmpmeta>"""
+    Image.fromarray(rgb).save("in.jpg", xmp=xmp.encode())
+    run(f"in.jpg mask.png -o out.{result}")
+    with Image.open(f"out.{result}") as image:
+        kept = image.getexif()
+        assert (kept[Base.Artist].encode("latin-1").decode(), kept[Base.Copyright]) == ("Łucja", "CC BY")
+
+
+def test_ctrl_c_that_libvips_would_swallow_keeps_the_original(refused, load, monkeypatch):
+    def log_handler(*_):
+        with contextlib.suppress(KeyboardInterrupt):  # as cffi does round a callback
+            signal.raise_signal(signal.SIGINT)
+
+    monkeypatch.setattr(vips, "_set_exif", log_handler)
+    load("photo.png").save("in.jpg", exif=b"Exif\0\0II*\0\x08\0\0\0\1\0\x0f\1\2\0\2\0\0\0A\0\0\0\0\0\0\0")
+    assert refused("in.jpg mask.png -o in.jpg --overwrite", 130) == "kcfa-fast: interrupted"

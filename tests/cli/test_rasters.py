@@ -1,17 +1,21 @@
 """TIFF and GeoTIFF, checked with GDAL where it matters."""
 
 import warnings
+from pathlib import Path
 
 import imagecodecs
 import numpy as np
 import pytest
 import rasterio
+import rasterio.shutil
 import tifffile
 from numpy.testing import assert_array_equal
 from PIL import Image
+from scenes import disc, peak_bytes, photo
 
 import kcfa_fast
 
+PLACE = {"crs": "EPSG:32633", "transform": rasterio.Affine(30, 0, 500000, 0, -30, 4000000)}
 recent_codecs = pytest.mark.skipif(
     not hasattr(imagecodecs, "ccittfax4_decode"), reason="the imagecodecs for NumPy 1 lacks these codecs"
 )
@@ -19,9 +23,8 @@ recent_codecs = pytest.mark.skipif(
 
 def write_geotiff(path, bands, valid=None, overviews=(), **options):
     count, height, width = bands.shape
-    place = {"crs": "EPSG:32633", "transform": rasterio.Affine(30, 0, 500000, 0, -30, 4000000)}
     with rasterio.open(
-        path, "w", "GTiff", width, height, count, dtype=bands.dtype, **place, **options
+        path, "w", "GTiff", width, height, count, dtype=bands.dtype, **PLACE, **options
     ) as file:
         file.write(bands)
         file.scales = [0.5] * count
@@ -109,7 +112,7 @@ def test_an_internal_mask_marks_gaps(run, rgb, holes):
     valid[-4:] = False
     write_geotiff("in.tif", np.moveaxis(rgb, -1, 0), valid, overviews=[2])
     run("in.tif mask.png -o some.tif")
-    run("in.tif -o all.tif")
+    run("in.tif -o all.tif --fill-outside")
     with rasterio.open("some.tif") as some:
         assert_array_equal(some.dataset_mask() > 0, valid | holes)
     assert_array_equal(tifffile.imread("all.tif"), kcfa_fast.inpaint(rgb, ~valid))
@@ -180,8 +183,111 @@ def test_a_rounded_no_data_tag_marks_what_gdal_masks(run, rgb, holes, stored, ta
     assert_array_equal(tifffile.imread("out.tif"), kcfa_fast.inpaint(band, holes))
 
 
-def test_classes_with_a_colour_table_are_not_averaged(refused, holes):
-    write_geotiff("classes.tif", np.where(holes, 0, 10).astype(np.uint8)[None], nodata=0)
+def test_a_colour_table_stays_one_and_gets_only_its_classes(run, holes):
+    classes = np.tile(np.uint8([10, 20, 50, 80]).repeat(16), (48, 1))
+    write_geotiff("classes.tif", (classes * ~holes)[None], nodata=0)
     with rasterio.open("classes.tif", "r+") as file:
         file.write_colormap(1, {10: (0, 128, 0, 255)})
-    assert "classes cannot be averaged" in refused("classes.tif")
+    run("classes.tif --compare both.png")
+    with rasterio.open("classes-filled.tif") as file:
+        assert file.colormap(1)[10] == (0, 128, 0, 255)
+        assert_array_equal(file.read(1), classes)
+
+
+Y, X = np.indices((200, 200))
+TERRAIN = (500 + 100 * np.sin(X / 20) * np.cos(Y / 30)).astype(np.float32)
+SEA, LAKE, POND = ~disc(Y.shape, 85), disc(Y.shape, 22, 80, 80), disc(Y.shape, 4, 140, 120)
+
+
+def band_of(name):
+    with rasterio.open(name) as file:
+        return file.read(1, masked=True)
+
+
+@pytest.mark.parametrize(
+    ("option", "left"), [("", SEA), ("--fill-outside", SEA & False), ("--max-gap 20", SEA | LAKE)]
+)
+@pytest.mark.parametrize("placed", [True, False])
+def test_the_sea_is_left(run, option, left, placed):
+    gaps = np.where(SEA | LAKE | POND, np.nan, TERRAIN)
+    write_geotiff("in.tif", gaps[None], compress="lerc") if placed else tifffile.imwrite("in.tif", gaps)
+    note = run(f"in.tif {option}").err
+    assert_array_equal(np.isnan(band_of("in-filled.tif").data), left)
+    assert (f"{left.sum():,} pixels" in note) == left.any()
+
+
+def test_a_deep_hole_gets_no_texture_unless_asked(run, load):
+    rgb = photo(200, 200)
+    write_geotiff("in.tif", np.moveaxis(rgb, -1, 0), compress="jpeg", interleave="band")
+    with rasterio.open("in.tif") as file:
+        decoded = np.moveaxis(file.read(), 0, -1)
+    Image.fromarray(LAKE).save("lake.png")
+    for option, texture in ("", False), ("--texture", True):
+        run(f"in.tif lake.png -o out.tif --overwrite {option}")
+        with rasterio.open("out.tif") as file:
+            assert_array_equal(
+                np.moveaxis(file.read(), 0, -1), kcfa_fast.inpaint(decoded, LAKE, texture=texture)
+            )
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"profile": "BASELINE", "tfw": "YES"},
+        {"crs": "+proj=eqearth +datum=WGS84"},
+        {"driver": "PNG", "worldfile": "YES", "dtype": "uint16"},
+        {"driver": "AAIGrid"},
+    ],
+)
+def test_a_position_in_a_sidecar_or_another_format_survives(run, options):
+    options = {"driver": "GTiff", "dtype": "float32", **PLACE} | options
+    name = {"GTiff": "in.tif", "PNG": "in.png", "AAIGrid": "in.asc"}[options["driver"]]
+    with rasterio.open(name, "w", width=64, height=48, count=1, **options) as file:
+        file.write(TERRAIN[:48, :64], 1)
+    Path("in-filled.tif.aux.xml").write_text(
+        "<PAMDataset><SRS>EPSG:4326</SRS></PAMDataset>"
+    )  # of an older file
+    run(f"{name} mask.png")
+    with rasterio.open(name) as before, rasterio.open("in-filled.tif") as after:
+        assert (after.crs, after.transform) == (before.crs, before.transform)
+    assert not list(Path().glob(".*"))
+
+
+def test_gaps_in_a_sidecar_mask_are_filled(run):
+    with rasterio.Env(GDAL_TIFF_INTERNAL_MASK=False):
+        write_geotiff("in.tif", (TERRAIN * ~POND * ~SEA)[None], ~POND & ~SEA)
+    run("in.tif")
+    assert_array_equal(band_of("in-filled.tif").mask, SEA)
+    assert np.abs(band_of("in-filled.tif") - TERRAIN).max() < 1
+
+
+def test_a_cog_gets_new_overviews_and_loses_its_statistics(run):
+    write_geotiff("plain.tif", np.where(LAKE, -9999, TERRAIN)[None], nodata=-9999)
+    with rasterio.open("plain.tif", "r+") as file:
+        file.update_tags(1, STATISTICS_MEAN="1", SOURCE="survey")
+    rasterio.shutil.copy("plain.tif", "in.tif", driver="COG", blocksize=64, predictor="YES")
+    run("in.tif")
+    with rasterio.open("in.tif") as before, rasterio.open("in-filled.tif") as after:
+        assert after.tags(ns="IMAGE_STRUCTURE") == before.tags(ns="IMAGE_STRUCTURE")
+        assert (after.overviews(1), after.tags(1)) == ([2, 4], {"SOURCE": "survey"})
+        assert after.read(1, out_shape=(50, 50)).min() > 0
+
+
+def test_a_quality_mask_counts_each_code_but_its_own_no_data(run, refused):
+    write_geotiff("in.tif", TERRAIN[None])
+    write_geotiff("codes.tif", np.select([SEA, LAKE, POND], [255, 1, 64]).astype(np.uint8)[None], nodata=255)
+    run("in.tif codes.tif")
+    assert_array_equal(band_of("in-filled.tif"), kcfa_fast.inpaint(TERRAIN, LAKE | POND))
+    with rasterio.open("codes.tif", "r+") as file:
+        file.transform = rasterio.Affine(30, 0, 500030, 0, -30, 4000000)
+    assert "another place" in refused("in.tif codes.tif -o other.tif")
+
+
+def test_only_windows_of_a_large_raster_are_in_memory(run):
+    with rasterio.open(
+        "in.tif", "w", "GTiff", 6000, 6000, 1, dtype="float64", nodata=-1, tiled=True, sparse_ok=True, **PLACE
+    ) as file:
+        file.write(np.where(POND, -1, TERRAIN), 1, window=((3000, 3200), (3000, 3200)))
+    assert peak_bytes(lambda: run("in.tif")) < 6000 * 6000 * 8 / 3
+    with rasterio.open("in-filled.tif") as file:
+        assert np.abs(file.read(1, window=((3000, 3200), (3000, 3200))) - TERRAIN).max() < 1

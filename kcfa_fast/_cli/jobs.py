@@ -1,16 +1,21 @@
 """Which files are read, and where their results go."""
 
+import os
 from argparse import Namespace
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ._formats import SUFFIXES, output_format
-from ._report import CommandError, blaming
+from .io import OUTPUTS, has_signature, is_image, output_format
+from .io.atomic import check_free
+from .report import CommandError, errors_for, print_message
+
+_MASK_ENDINGS = ("", "_mask", "-mask", ".mask", " mask")
 
 
 @dataclass(frozen=True)
-class Job:
+class FileJob:
     """One image and the files that come of it."""
 
     image: Path
@@ -18,31 +23,37 @@ class Job:
     output: Path
     error_map: Path | None
     compare: Path | None
+    may_be_tiff: bool  # whether the result becomes a TIFF if its format cannot hold the image
     refusal: str | None = None  # why this image of a folder cannot be filled
+
+    def as_tiff(self) -> "FileJob":
+        return replace(self, output=self.output.with_suffix(".tif"))
 
     @property
     def targets(self) -> list[Path]:
         return [path for path in (self.output, self.error_map, self.compare) if path is not None]
 
 
-def file_job(arguments: Namespace) -> Job:
+def file_job(arguments: Namespace) -> FileJob:
     """Plan the fill of one image, refusing before any work what could not be written."""
     image, mask, output = arguments.image, arguments.mask, arguments.output
-    with blaming(image):
+    with errors_for(image):
         image.stat()
     suffix = _suffix(image, arguments.format)
+    may_be_tiff = arguments.format is None and (output is None or output.is_dir())
     if output is None:
-        output = image.with_name(f"{image.stem}-filled{suffix}")
+        stem = image.stem.removesuffix(".ome")  # Readers know an OME-TIFF by its name's ending.
+        output = image.with_name(f"{stem}-filled{image.stem.removeprefix(stem)}{suffix}")
     elif output.is_dir():
         output = output / f"{image.stem}{suffix}"
-    elif arguments.format is not None and output_format(output) != SUFFIXES[suffix]:
+    elif arguments.format is not None and output_format(output) != OUTPUTS[suffix]:
         raise CommandError(f"{output}: the name disagrees with --format {arguments.format}")
     if mask is not None and mask.is_dir():
-        masks = _by_name(mask)[_name(image)]
+        masks = _masks_of(image, _by_name(mask))
         if refusal := _mask_refusal(masks, mask):
             raise CommandError(f"{image}: {refusal}")
         mask = masks[0]
-    job = Job(image, mask, output, arguments.error_map, arguments.compare)
+    job = FileJob(image, mask, output, arguments.error_map, arguments.compare, may_be_tiff)
 
     if job.error_map is not None and output_format(job.error_map) != "TIFF":
         raise CommandError(f"{job.error_map}: an error map holds floats, so its name must end in .tif")
@@ -51,45 +62,49 @@ def file_job(arguments: Namespace) -> Job:
     _check_distinct([job.error_map, job.compare], [image, mask, arguments.source, output])
     for path in job.targets:
         output_format(path)
-        with blaming(path):
-            if path.exists() and not arguments.overwrite:
-                raise ValueError("already exists; --overwrite replaces it")
+        check_free(path, arguments.overwrite)
     return job
 
 
-def folder_jobs(arguments: Namespace) -> list[Job]:
+def folder_jobs(arguments: Namespace) -> list[FileJob]:
     """Plan the fill of each image of a folder."""
     folder, mask = arguments.image, arguments.mask
     output = arguments.output or Path(f"{folder.resolve()}-filled")
     folders = [output, arguments.error_map, arguments.compare]
     _check_distinct(folders, [folder, mask])
     for path in filter(None, folders):
-        if not path.is_dir() and (path.exists() or path.suffix.lower() in SUFFIXES):
+        if not path.is_dir() and (path.exists() or path.suffix.lower() in OUTPUTS):
             raise CommandError(f"{path}: must be a folder, since {folder} is one")
 
     masks = _by_name(mask) if mask is not None and mask.is_dir() else None
-    not_images = {path.resolve() for path in (mask, arguments.source) if path is not None}
+    found = _by_name(folder)
+    not_images = [mask, arguments.source]
+    for paths in found.values() if masks is not None else ():  # The masks may lie among the images.
+        not_images += _masks_of(paths[0], masks or {})
+    taken = {os.path.realpath(path) for path in not_images if path is not None}
+    _note_passed_over(folder, folders + not_images)
     jobs = []
-    for namesakes in _by_name(folder).values():
-        images = [path for path in namesakes if path.resolve() not in not_images]
+    for namesakes in found.values():
+        images = [path for path in namesakes if os.path.realpath(path) not in taken]
         for image in images:
             own_mask, refusal = mask, None
             if masks is not None:
-                matches = masks[_name(image)]
+                matches = _masks_of(image, masks)
                 own_mask, refusal = next(iter(matches), None), _mask_refusal(matches, mask)
             if len(images) > 1:
                 refusal = f"the results of {_listed(images)} would share a name; rename one"
-            job = Job(
+            job = FileJob(
                 image,
                 own_mask,
                 output / f"{image.stem}{_suffix(image, arguments.format)}",
                 arguments.error_map and arguments.error_map / f"{image.stem}.tif",
                 arguments.compare and arguments.compare / f"{image.stem}.png",
+                arguments.format is None,
                 refusal,
             )
             jobs.append(job)
     if not jobs:
-        raise CommandError(f"{folder}: has no PNG, JPEG, WebP or TIFF files")
+        raise CommandError(f"{folder}: has no images")
     return jobs
 
 
@@ -97,7 +112,7 @@ def _suffix(image: Path, format: str | None) -> str:
     """Keep the image's format where it can be lossless."""
     if format is not None:
         return f".{format}"
-    return image.suffix if SUFFIXES.get(image.suffix.lower()) in ("TIFF", "WebP") else ".png"
+    return image.suffix if OUTPUTS.get(image.suffix.lower()) in ("TIFF", "WebP") else ".png"
 
 
 def _name(path: Path) -> str:
@@ -107,11 +122,26 @@ def _name(path: Path) -> str:
 def _by_name(folder: Path) -> defaultdict[str, list[Path]]:
     """Group a folder's images by name. Hidden files, such as macOS's "._photo.jpg", are not images."""
     groups = defaultdict(list)
-    with blaming(folder):
+    with errors_for(folder):
         for path in sorted(folder.iterdir()):
-            if path.suffix.lower() in SUFFIXES and not path.name.startswith(".") and not path.is_dir():
+            if not path.name.startswith(".") and not os.path.isdir(path) and is_image(path):
                 groups[_name(path)].append(path)
     return groups
+
+
+def _note_passed_over(folder: Path, known: list[Path | None]) -> None:
+    for path in sorted(folder.iterdir()):
+        if path.name.startswith("."):
+            if path.suffix != ".part" and has_signature(path):
+                print_message(f"{path}: passed over, since it is hidden")
+        elif os.path.isdir(path) and not any(_same(path, other) for other in known if other is not None):
+            print_message(f"{path}: passed over, since it is a subfolder")
+
+
+def _masks_of(image: Path, masks: Mapping[str, list[Path]]) -> list[Path]:
+    """For a.jpg: a.png, a_mask.png and the like, or a.jpg.png."""
+    names = [_name(image) + ending for ending in _MASK_ENDINGS] + [image.name.casefold()]
+    return [path for name in dict.fromkeys(names) for path in masks.get(name, ()) if not _same(path, image)]
 
 
 def _listed(paths: list[Path]) -> str:
@@ -127,11 +157,13 @@ def _mask_refusal(matches: list[Path], folder: Path) -> str | None:
 def _check_distinct(outputs: list[Path | None], inputs: list[Path | None]) -> None:
     taken = list(filter(None, inputs))
     for path in filter(None, outputs):
-        with blaming(path):
+        with errors_for(path):
             if any(_same(path, other) for other in taken):
                 raise ValueError("is also an input or another output; choose another name")
         taken.append(path)
 
 
 def _same(one: Path, other: Path) -> bool:
-    return one.samefile(other) if one.exists() and other.exists() else one.resolve() == other.resolve()
+    if os.path.exists(one) and os.path.exists(other):
+        return one.samefile(other)
+    return os.path.realpath(one) == os.path.realpath(other)

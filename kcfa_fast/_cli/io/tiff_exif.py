@@ -1,6 +1,6 @@
 """EXIF data in and out of a TIFF file. tifffile writes no sub-directories, so Pillow serialises them."""
 
-import io
+import os
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +9,7 @@ from PIL import Image
 from PIL.ExifTags import IFD, Base
 from PIL.TiffImagePlugin import ImageFileDirectory_v2
 
-from . import _exif
+from . import exif as blocks
 
 # The tags of the main directory that describe the photograph, and not how its pixels are stored.
 _TEXT_TAGS = (
@@ -30,38 +30,41 @@ def read(tiff: tifffile.TiffFile, page: tifffile.TiffPage) -> bytes | None:
     """Return a page's EXIF data as the block that the other formats embed."""
     texts = {code: page.tags.valueof(code) for code in _TEXT_TAGS}
     kept: dict[int, Any] = {code: text.encode() for code, text in texts.items() if isinstance(text, str)}
+    others = (page.tags.get(code) for code in (Base.XMLPacket, Base.IPTCNAA))
+    kept = blocks.credits(*(bytes(tag.astuple()[3]) if tag else None for tag in others)) | kept
     if page.is_shaped or page.is_imagej or page.is_ome:  # The description is of the old file's layout.
         kept.pop(Base.ImageDescription, None)
     path = Path(tiff.filehandle.path)
-    with path.open("rb") as file, _exif.going_on_if_damaged(path):
+    with path.open("rb") as file, blocks.going_on_if_damaged(path):
         if any(code in page.tags for code in _DIRECTORIES):
             stored = Image.Exif()
             stored.bigtiff, stored.endian = tiff.is_bigtiff, tiff.byteorder
             stored.load_from_fp(file, page.offset)
-            kept |= _exif.directories(stored)
-        return _exif.serialise(kept)
+            kept |= blocks.directories(stored)
+        return blocks.serialise(kept)
     return None
 
 
 def tags(exif: bytes | None) -> list[Any]:
     """Return the entries of the main directory, as tifffile's ``extratags``."""
-    parsed = _exif.parse(exif)
+    parsed = blocks.parse(exif)
     texts = [(code, "s", 0, text, True) for code, text in _texts(parsed).items()]
-    return texts + [(_DIRECTORIES[code], "I", 1, _PLACEHOLDER, True) for code in _exif.directories(parsed)]
+    return texts + [(_DIRECTORIES[code], "I", 1, _PLACEHOLDER, True) for code in blocks.directories(parsed)]
 
 
-def append_directories(file: io.BytesIO, exif: bytes | None) -> None:
-    """Add the EXIF and GPS directories to a little-endian TIFF that was written with `tags`."""
-    for code, entries in _exif.directories(_exif.parse(exif)).items():
+def append_directories(path: Path, pages: list[bytes | None]) -> None:
+    """Add each page's EXIF and GPS directories to a little-endian TIFF that was written with `tags`."""
+    with path.open("rb+") as file, tifffile.TiffFile(file) as tiff:
         file.seek(0)
-        with tifffile.TiffFile(file) as tiff:
-            file.seek(0)
-            directory = ImageFileDirectory_v2(file.read(16 if tiff.is_bigtiff else 8), group=code)
-            directory.update(entries)
-            file.write(bytes(file.seek(0, io.SEEK_END) % 2))  # A directory starts on a word boundary.
-            offset = file.tell()
-            file.write(directory.tobytes(offset))
-            tiff.pages.first.tags[code].overwrite(offset)
+        header = file.read(16 if tiff.is_bigtiff else 8)
+        for number, exif in enumerate(pages):
+            for code, entries in blocks.directories(blocks.parse(exif)).items():
+                directory = ImageFileDirectory_v2(header, group=code)
+                directory.update(entries)
+                file.write(bytes(file.seek(0, os.SEEK_END) % 2))  # A directory starts on a word boundary.
+                offset = file.tell()
+                file.write(directory.tobytes(offset))
+                tiff.pages[number].aspage().tags[code].overwrite(offset)
 
 
 def _texts(exif: Image.Exif) -> dict[int, bytes]:

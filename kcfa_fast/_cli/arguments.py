@@ -11,14 +11,25 @@ import kcfa_fast
 # Above a 400-megapixel camera and a 20000 x 20000 raster, yet a bound on what a small file can claim.
 MAX_PIXELS = 1_000_000_000
 
-_INPAINT_OPTIONS = ("method", "quality", "texture", "patch_size", "n_clusters", "workers")
+_INPAINT_OPTIONS = (
+    "method",
+    "quality",
+    "texture",
+    "categorical",
+    "periodic",
+    "patch_size",
+    "n_clusters",
+    "workers",
+)
+
+_PERIODIC = {"rows": (True, False), "columns": (False, True), "both": (True, True)}
 
 _EXAMPLES = """\
 examples:
   kcfa-fast photo.jpg mask.png -o filled.png
   kcfa-fast photo.jpg mask.png --dilate 2 --compare before-after.png
   kcfa-fast painted.png --mask-color '#ff00ff'
-  kcfa-fast elevation.tif -o whole.tif         fill no-data and NaN pixels
+  kcfa-fast elevation.tif -o whole.tif         fill the gaps in a raster, but not the sea
   kcfa-fast frames/ logo.png -o clean/         one mask for a folder
   kcfa-fast scans/ masks/ -o clean/            masks matched by name
 """
@@ -51,7 +62,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="kcfa-fast",
         usage="%(prog)s IMAGE [MASK] [-o OUT] [options]",
-        description="Fill the masked parts of PNG, JPEG, WebP and TIFF images from their own textures.",
+        description="Fill the masked parts of pictures, stacks and rasters from their own textures.",
         epilog=_EXAMPLES,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
@@ -68,7 +79,7 @@ def _parser() -> argparse.ArgumentParser:
         type=_count,
         metavar="N",
         default=MAX_PIXELS,
-        help="refuse larger files (default: %(default)s)",
+        help="refuse files with more, over all pages (default: %(default)s)",
     )
 
     add = parser.add_argument_group("what to fill").add_argument
@@ -77,11 +88,23 @@ def _parser() -> argparse.ArgumentParser:
     add("--mask-color", type=_colour, metavar="COLOR", help="fill where MASK, or else IMAGE, has this colour")
     add("--tolerance", type=_count, metavar="N", help="how many levels of 255 --mask-color may be off by")
     add("--nodata", type=float, metavar="VALUE", help="fill pixels of this value, and NaNs")
+    add("--fill-outside", action="store_true", help="also fill the no-data round the data, such as the sea")
+    add("--max-gap", type=_count, metavar="N", help="leave gaps in the data that are over N pixels wide")
 
     add = parser.add_argument_group("how to fill").add_argument
     add("--method", help="local (default), kcfa, kcca or criminisi")
     add("--quality", help="fast, balanced (default) or best")
-    add("--texture", action=argparse.BooleanOptionalAction, help="in all holes or none (default: deep ones)")
+    add(
+        "--texture",
+        action=argparse.BooleanOptionalAction,
+        help="in all holes or none (default: a picture's deep ones)",
+    )
+    add(
+        "--categorical",
+        action=argparse.BooleanOptionalAction,
+        help="whether values are classes (default: detect)",
+    )
+    add("--periodic", choices=_PERIODIC, help="the axes that wrap round; a panorama's columns do")
     add("--source", type=Path, metavar="FILE", help="a mask of the only pixels to learn from")
     add("--patch-size", type=_count, metavar="N", help="the side of a patch")
     add("--n-clusters", type=_count, metavar="N", help="clusters for each target patch")
@@ -104,6 +127,9 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
         parser.error("--invert needs MASK or --mask-color")
     if arguments.tolerance is not None and arguments.mask_color is None:
         parser.error("--tolerance needs --mask-color")
+    fills_gaps = arguments.nodata is not None or (arguments.mask is None and arguments.mask_color is None)
+    if (arguments.fill_outside or arguments.max_gap is not None) and not fills_gaps:
+        parser.error("--fill-outside and --max-gap choose among no-data, which a mask leaves; add --nodata")
     if options := inpaint_options(arguments):
         try:  # The function is the judge of its options: ask it once, not once for each file.
             kcfa_fast.inpaint([[0.0]], [[False]], **options)
@@ -115,6 +141,8 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
 def inpaint_options(arguments: argparse.Namespace) -> dict[str, Any]:
     """Return the options of `kcfa_fast.inpaint` that the user gave."""
     options = {name: value for name in _INPAINT_OPTIONS if (value := getattr(arguments, name)) is not None}
+    if arguments.periodic is not None:
+        options["periodic"] = _PERIODIC[arguments.periodic]
     if arguments.error_map is not None:
         options["return_error"] = True
     return options

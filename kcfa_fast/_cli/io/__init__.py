@@ -1,0 +1,148 @@
+"""Which library reads a file, and which writes it. Each is imported when it is first needed."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..report import errors_for
+from .picture import Picture
+
+if TYPE_CHECKING:
+    from .raster import Raster
+
+# Each format's first bytes and its module. Files are read by content, since downloads are often misnamed.
+_FORMATS = {
+    "PNG": (rb"\x89PNG", "vips"),
+    "JPEG": (rb"\xff\xd8\xff", "vips"),
+    "WebP": (rb"RIFF....WEBP", "vips"),
+    "GIF": (rb"GIF8[79]a", "vips"),
+    "AVIF": (rb"....ftyp(....){0,8}avi[fs]", "vips"),
+    "TIFF": (rb"II[*+]\0|MM\0[*+]", "tiff"),
+    "HEIC": (rb"....ftyp(hei[cxms]|hev[cx]|mif1|msf1)", "others"),
+    "BMP": (rb"BM.{12}[\x0c-\x7c]\0\0\0", "others"),
+    "PNM": (rb"P[1-7Ff]\s", "others"),
+    "JPEG 2000": (rb"\0\0\0\x0cjP  |\xff\x4f\xff\x51", "others"),
+}
+_GRIDS = {".img", ".asc", ".hgt", ".bil"}  # rasters of no picture format
+_WORLD_FILES = (".wld", ".pgw", ".pngw", ".jgw", ".jpgw", ".gfw", ".bpw")
+_CAMERA_RAW = {".arw", ".cr2", ".cr3", ".dng", ".nef", ".orf", ".pef", ".raf", ".rw2", ".srw"}
+_UNREAD = {
+    ".dcm",
+    ".dds",
+    ".exr",
+    ".fits",
+    ".hdr",
+    ".ico",
+    ".jxl",
+    ".pcx",
+    ".psd",
+    ".qoi",
+    ".svg",
+    ".tga",
+    ".xcf",
+}
+
+OUTPUTS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".jfif": "JPEG", ".webp": "WebP"}
+OUTPUTS |= {".tif": "TIFF", ".tiff": "TIFF"}
+_READ_ONLY = [name for name in _FORMATS if name not in OUTPUTS.values()]
+_SUFFIXES = {
+    *OUTPUTS,
+    ".avif",
+    ".bmp",
+    ".gif",
+    ".heic",
+    ".heif",
+    ".j2k",
+    ".jp2",
+    ".pbm",
+    ".pgm",
+    ".pnm",
+    ".ppm",
+}
+
+# The sample types and colour models of each output format. TIFF holds everything.
+_HOLDS = {
+    "PNG": ({"uint8", "uint16"}, {"grey", "RGB"}),
+    "JPEG": ({"uint8"}, {"grey", "RGB", "CMYK"}),
+    "WebP": ({"uint8"}, {"grey", "RGB"}),
+}
+
+
+def is_image(path: Path) -> bool:
+    """Whether a folder's entry is meant as an image, by its name or its content, readable or not."""
+    suffix = path.suffix.lower()
+    if suffix == ".hdr" and path.with_suffix(".bil").exists():  # a raster's header
+        return False
+    if suffix in _SUFFIXES | _GRIDS | _CAMERA_RAW | _UNREAD:
+        return True
+    return suffix not in (".ovr", ".msk") and has_signature(path)
+
+
+def has_signature(path: Path) -> bool:
+    return os.path.isfile(path) and os.access(path, os.R_OK) and _format(path) is not None
+
+
+def _format(path: Path) -> str | None:
+    with path.open("rb") as file:
+        start = file.read(64)
+    return next((name for name, (mark, _) in _FORMATS.items() if re.match(mark, start, re.DOTALL)), None)
+
+
+@contextmanager
+def opened(path: Path, max_pixels: int) -> Iterator["Raster | list[Picture]"]:
+    """A file with a position or no-data as a raster, and any other as its decoded pages."""
+    with errors_for(path):
+        if not path.stat().st_size or not path.is_file():
+            raise ValueError("an empty file" if path.is_file() else "not a regular file")
+        format, suffix = _format(path), path.suffix.lower()
+        if suffix in _CAMERA_RAW:
+            raise ValueError("a camera's raw file; develop it to a TIFF first")
+        if format is None and suffix not in _GRIDS:
+            raise ValueError(f"not a PNG, JPEG, WebP or TIFF file, nor {', '.join(_READ_ONLY)} or a raster")
+        if format == "TIFF":
+            import_module(".tiff", __name__).check(path, max_pixels)
+        sidecars = [f"{path}.aux.xml", *(path.with_suffix(world) for world in _WORLD_FILES)]
+        if format in (None, "TIFF", "JPEG 2000") or any(os.path.exists(str(name)) for name in sidecars):
+            with import_module(".raster", __name__).opened(path, max_pixels) as raster:
+                if raster is not None:
+                    yield raster
+                    return
+        if format is None:
+            raise ValueError("not a raster that GDAL can read")
+        pages = import_module(f".{_FORMATS[format][1]}", __name__).read(path, format, max_pixels)
+    yield pages
+
+
+def output_format(path: Path) -> str:
+    """Return the format that an output's suffix asks for."""
+    with errors_for(path):
+        if path.suffix.lower() not in OUTPUTS:
+            raise ValueError("the name must end in .png, .tif, .webp or .jpg")
+    return OUTPUTS[path.suffix.lower()]
+
+
+def losses(format: str, content: "Raster | list[Picture]") -> list[str]:
+    """What of the content the format cannot hold."""
+    if format == "TIFF":
+        return []
+    if not isinstance(content, list):
+        return ["geo tags and no-data"]
+    (dtypes, models), picture = _HOLDS[format], content[0]
+    lost = {
+        f"{picture.pixels.dtype.name} samples": picture.pixels.dtype.name not in dtypes,
+        "CMYK" if picture.model == "CMYK" else "these bands": picture.model not in models,
+        "transparency": format == "JPEG" and picture.alpha is not None,
+        "several pages": len(content) > 1,
+    }
+    return [what for what, is_lost in lost.items() if is_lost]
+
+
+def write(pages: list[Picture], name: Path, draft: Path) -> None:
+    """Write pages into the draft of a file whose format can hold them."""
+    format = output_format(name)
+    with errors_for(name):
+        import_module(f".{_FORMATS[format][1]}", __name__).write(pages, format, draft)
