@@ -15,9 +15,15 @@ add_project_arguments(
   language: 'c',
 )
 
-kernels = ['biharmonic', 'filters', 'local', 'texture']
 # Modules load in this order until a kernel is found, and the last one imports SciPy's LAPACK.
-kernels += ['criminisi', 'pairwise', 'clustered']
+sources = [
+  'image/biharmonic', 'image/filters', 'methods/local/local', 'patches/patchmatch', 'methods/criminisi',
+  'linalg/pairwise', 'methods/clustered/clustered',
+]
+kernels = []
+foreach source : sources
+  kernels += fs.name(source)
+endforeach
 
 isa_flags = {'baseline': []}
 if host_machine.cpu_family() == 'x86_64'
@@ -30,11 +36,11 @@ built = []
 foreach isa, flags : isa_flags
   if isa in get_option('isas') and cc.has_multi_arguments(flags)
     built += isa
-    foreach kernel : kernels
+    foreach source : sources
       # Cython names a module after its file, so each instruction set compiles its own copy.
-      name = kernel + '_' + isa
+      name = fs.name(source) + '_' + isa
       py.extension_module(
-        name, fs.copyfile('src' / kernel + '.pyx', name + '.pyx'),
+        name, fs.copyfile('src' / source + '.pyx', name + '.pyx'),
         c_args: flags, include_directories: 'src', install: true, subdir: 'kcfa_fast/_compiled',
       )
     endforeach

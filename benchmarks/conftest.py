@@ -1,4 +1,4 @@
-"""Ends ``pytest benchmarks`` with each kernel's speed against its twin's and the processor's."""
+"""Ends ``pytest benchmarks`` with each kernel's speed against its reference kernel's and the processor's."""
 
 import sys
 from pathlib import Path
@@ -36,7 +36,15 @@ def pytest_terminal_summary(config: pytest.Config) -> None:
     for group in dict.fromkeys(run.group for run in runs):
         pair = sorted((run for run in runs if run.group == group), key=lambda run: "compiled" not in run.name)
         if len(pair) == 2:
-            ours, twin = (run.stats.median for run in pair)
+            ours, reference_kernels = (run.stats.median for run in pair)
             work = [(unit, count) for unit, count in pair[0].extra_info.items() if unit in peaks]
             shares = [f"{count / ours / peaks[unit]:.0%} of {unit}" for unit, count in work]
-            row([group, ms(ours), ms(twin), f"{twin / ours:.1f}", ", ".join(shares) or "-"])
+            row(
+                [
+                    group,
+                    ms(ours),
+                    ms(reference_kernels),
+                    f"{reference_kernels / ours:.1f}",
+                    ", ".join(shares) or "-",
+                ]
+            )

@@ -8,12 +8,12 @@ import numpy as np
 from scores import Array
 
 from kcfa_fast import gaussian_gram
-from kcfa_fast.reference._kernels.clustered import Clustered, Views
-from kcfa_fast.reference._kernels.clusters import centred
-from kcfa_fast.reference._kernels.factors import leading_eigenpairs
+from kcfa_fast.reference._kernels.linalg.eigen import leading_eigenpairs
+from kcfa_fast.reference._kernels.methods.clustered.clustered import ClusteredFiller, Views
+from kcfa_fast.reference._kernels.methods.clustered.clustering import centred
 
 
-class KernelPCA(Clustered):
+class KernelPCA(ClusteredFiller):
     # The best of a search along each setting, on crops of the benchmark's own images.
     components = 20
     bandwidth = 2.0  # in mean squared distances
@@ -25,10 +25,10 @@ class KernelPCA(Clustered):
         everyone = np.arange(len(training.y))
         y = training.y * np.sqrt(self.y_weight / training.y.shape[1])
         patches = np.hstack([training.x[:-1], y])
-        gamma = 1 / (2 * self.bandwidth * patches.var(axis=0).sum() + self.model.floor)
+        gamma = 1 / (2 * self.bandwidth * patches.var(axis=0).sum() + self.params.floor)
         gram = gaussian_gram(patches, gamma=gamma)
         values, axes = leading_eigenpairs(centred(gram, everyone), min(self.components, len(y)))
-        kept = values > self.model.floor
+        kept = values > self.params.floor
         projector, means = (axes[:, kept] / values[kept]) @ axes[:, kept].T, gram.mean(axis=0)
 
         known = np.square(training.x[:-1] - training.x[-1]).sum(axis=1)
@@ -36,8 +36,8 @@ class KernelPCA(Clustered):
         for _ in range(self.steps):
             kernel = np.exp(-gamma * (known + np.square(y - weights @ y).sum(axis=1)))
             pull = (projector @ (kernel - means) + 1 / len(y)) * kernel
-            if pull.sum() <= self.model.floor:
+            if pull.sum() <= self.params.floor:
                 break
             weights = pull / pull.sum()
         criterion = np.square(training.y - weights @ training.y).mean(axis=0)
-        return weights @ views.y(self.library.planes), criterion
+        return weights @ views.y(self.sources.planes), criterion

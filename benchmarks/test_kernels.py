@@ -1,4 +1,4 @@
-"""The default method's kernels against their twins, on the arguments that a real fill gives them."""
+"""The default method's kernels against the reference, on the arguments that a real fill gives them."""
 
 import copy
 from types import SimpleNamespace
@@ -9,22 +9,24 @@ import numpy as np
 import pytest
 
 import kcfa_fast
-from kcfa_fast import _backend, _inpaint
-from kcfa_fast._methods.local.model import BALANCED
-from kcfa_fast.reference import _kernels as twin
+from kcfa_fast import _inpaint
+from kcfa_fast._core.constants import UNFILLED
+from kcfa_fast._kernels import loader
+from kcfa_fast._methods.local.params import BALANCED
+from kcfa_fast.reference import _kernels as reference_kernels
 
-COMPILED = _backend.compiled(kcfa_fast.instruction_set())
+COMPILED = loader.compiled(kcfa_fast.instruction_set())
 FILTERS = [
     "squared_distance",
-    "cast_roles",
+    "classify_pixels",
     "project",
     "blur",
     "maximum",
-    "halve",
+    "downsample",
     "cell_extremes",
     "cell_energies",
 ]
-backends = pytest.mark.parametrize("backend", [COMPILED, twin], ids=["compiled", "twin"])
+backends = pytest.mark.parametrize("backend", [COMPILED, reference_kernels], ids=["compiled", "twin"])
 
 
 def arrays(*values):
@@ -45,7 +47,7 @@ def recorded():
 
         return record
 
-    spy = SimpleNamespace(**{name: recorder(name) for name in twin.__all__})
+    spy = SimpleNamespace(**{name: recorder(name) for name in reference_kernels.__all__})
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(_inpaint, "compiled", lambda isa: spy)
         for mask in masks.objects(images.SHAPE), masks.text(images.SHAPE):
@@ -54,7 +56,7 @@ def recorded():
 
 
 @backends
-@pytest.mark.parametrize("name", [*FILTERS, "enlarge", "match", "vote"])
+@pytest.mark.parametrize("name", [*FILTERS, "upsample", "match", "vote"])
 def test_function(benchmark, recorded, backend, name):
     benchmark.group = name
     result = benchmark(getattr(backend, name), *recorded[name])
@@ -71,21 +73,23 @@ def test_biharmonic(benchmark, recorded, backend):
     benchmark(lambda: backend.Biharmonic(state, pixels).solve(planes.copy(), 0, 30, 0, 1, lambda: None))
 
 
-def regression_flops(sheet, y, x):
+def regression_flops(buffers, y, x):
     """The arithmetic of the search, the Gram matrix, the factorisation and the synthesis."""
-    regressor = twin.Regressor(sheet, BALANCED)
+    regressor = reference_kernels.PatchRegressor(buffers, BALANCED.tables, BALANCED.regression)
     searched, fitted = (np.count_nonzero(weights) for weights in regressor.weigh_pixels(y, x))
-    _, radius, n = BALANCED.effort
-    return 4 * searched * (2 * radius) ** 2 + fitted * n**2 + n**3 / 3 + 2 * n * sheet.planes.shape[0] * 15**2
+    _, radius, n = BALANCED.search
+    return (
+        4 * searched * (2 * radius) ** 2 + fitted * n**2 + n**3 / 3 + 2 * n * buffers.planes.shape[0] * 15**2
+    )
 
 
 @backends
 def test_regressor(benchmark, recorded, backend):
-    sheet = recorded["Regressor"][0]
-    centres = np.argwhere(sheet.roles[64:-64:4, 64:-64:4] >= twin.local.UNFILLED) * 4 + 64
-    targets = np.hstack([centres, np.tile(BALANCED.effort[1:], (len(centres), 1))]).astype(np.intc)
+    buffers = recorded["PatchRegressor"][0]
+    centres = np.argwhere(buffers.weight_classes[64:-64:4, 64:-64:4] >= UNFILLED) * 4 + 64
+    targets = np.hstack([centres, np.tile(BALANCED.search[1:], (len(centres), 1))]).astype(np.intc)
     benchmark.group = f"Regressor, {len(targets)} targets"
-    regressor = backend.Regressor(sheet, BALANCED)
+    regressor = backend.PatchRegressor(buffers, BALANCED.tables, BALANCED.regression)
     regressor.fill(targets)  # Later fills find the same weights as each other.
     benchmark(regressor.fill, targets)
-    benchmark.extra_info["flops"] = sum(regression_flops(sheet, y, x) for y, x in centres)
+    benchmark.extra_info["flops"] = sum(regression_flops(buffers, y, x) for y, x in centres)

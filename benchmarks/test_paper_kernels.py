@@ -1,16 +1,18 @@
-"""The papers' kernels against their twins: ``pytest benchmarks/test_paper_kernels.py``."""
+"""The papers' kernels against their reference kernels: ``pytest benchmarks/test_paper_kernels.py``."""
 
 import numpy as np
 import pytest
 from skimage import data
 
-from kcfa_fast._backend import compiled, instruction_set
-from kcfa_fast._canvas import HOLE, INNER, KNOWN, Canvas
-from kcfa_fast._methods.papers import kcca, kcfa
-from kcfa_fast._methods.papers.criminisi import PATCH_SIZE, whole_patches
-from kcfa_fast._methods.papers.library import Library
-from kcfa_fast._methods.papers.workpiece import Workpiece
-from kcfa_fast.reference import _kernels as twins
+from kcfa_fast._core.canvas import INNER, Canvas
+from kcfa_fast._core.constants import HOLE, KNOWN
+from kcfa_fast._kernels.loader import compiled, instruction_set
+from kcfa_fast._methods.exemplar import kcca, kcfa
+from kcfa_fast._methods.exemplar.clustered import source_patches
+from kcfa_fast._methods.exemplar.criminisi import PATCH_SIZE, whole_patches
+from kcfa_fast._methods.exemplar.fill_front import start_front
+from kcfa_fast._ops.pyramid import pull_push
+from kcfa_fast.reference import _kernels as reference_kernels
 
 ROUNDS = 5
 PLANES = data.astronaut()[:160, 120:320].transpose(2, 0, 1) / 32
@@ -20,32 +22,32 @@ ROWS = np.random.default_rng(0).normal(size=(512, 50))
 
 @pytest.fixture(params=["compiled", "reference"])
 def kernels(request):
-    return compiled(instruction_set()) if request.param == "compiled" else twins
+    return compiled(instruction_set()) if request.param == "compiled" else reference_kernels
 
 
-def workpiece(patch_size, guides):
+def front_state(patch_size, components):
     canvas = Canvas.blank(*PLANES.shape)
     canvas.planes[INNER], canvas.state[INNER] = PLANES, LOST * HOLE
-    canvas.pull_push(twins)
-    return Workpiece(canvas, patch_size, guides, twins)
+    pull_push(canvas, reference_kernels)
+    return start_front(canvas, patch_size, components, reference_kernels)
 
 
-def clustered(kernels, model):
-    work = workpiece(model.patch_size, 1)
-    return work, kernels.Clustered(work, Library(work, model, twins), model)
+def clustered(kernels, params):
+    front = front_state(params.patch_size, 1)
+    return front, kernels.ClusteredFiller(front, source_patches(front, params, reference_kernels), params)
 
 
-def fill_by_priority(work, filler):
-    filler.fill_by_priority(work.holes, len(work.holes), int)
-    return work.state
+def fill_by_priority(front, filler):
+    filler.fill_by_priority(front.holes, len(front.holes), int)
+    return front.state
 
 
 @pytest.mark.benchmark(group="criminisi")
 def test_exemplars(benchmark, kernels):
     def setup():
-        work = workpiece(PATCH_SIZE, len(PLANES))
-        whole = whole_patches(work.state == KNOWN, PATCH_SIZE)
-        return (work, kernels.Exemplars(work, whole, np.zeros_like(work.slots), 0)), {}
+        front = front_state(PATCH_SIZE, len(PLANES))
+        whole = whole_patches(front.state == KNOWN, PATCH_SIZE)
+        return (front, kernels.CriminisiFiller(front, whole, np.zeros_like(front.slots), 0)), {}
 
     assert HOLE not in benchmark.pedantic(fill_by_priority, setup=setup, rounds=ROUNDS)
 
@@ -53,18 +55,18 @@ def test_exemplars(benchmark, kernels):
 @pytest.mark.benchmark(group="kcfa")
 def test_kcfa(benchmark, kernels):
     state = benchmark.pedantic(
-        fill_by_priority, setup=lambda: (clustered(kernels, kcfa.MODEL), {}), rounds=ROUNDS
+        fill_by_priority, setup=lambda: (clustered(kernels, kcfa.PARAMS), {}), rounds=ROUNDS
     )
     assert HOLE not in state
 
 
 @pytest.mark.benchmark(group="kcca")
 def test_kcca(benchmark, kernels):
-    work, filler = clustered(kernels, kcca.MODEL)
-    targets = work.holes[::64].copy()
+    front, filler = clustered(kernels, kcca.PARAMS)
+    targets = front.holes[::64].copy()
 
     def fill():
-        criteria = np.full(work.state.shape, np.inf, np.float32)
+        criteria = np.full(front.state.shape, np.inf, np.float32)
         filler.fill_where_better(criteria, targets)
         return criteria
 

@@ -5,10 +5,10 @@ from numbers import Real
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._backend import compiled, instruction_set
-from ._fork_safe import import_lazily
-from ._kernels import Kernels
-from ._types import Array
+from kcfa_fast._core.fork_safe import import_lazily
+from kcfa_fast._core.types import Array
+from kcfa_fast._kernels.loader import compiled, instruction_set
+from kcfa_fast._kernels.protocol import Kernels
 
 # Expanding |x - y|^2 into norms and a product rounds the exponent by about gamma |x|^2 times the precision.
 LARGEST_EXPONENT_ERROR = {"f": 1e-4, "d": 1e-9}

@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 from scipy import linalg
 
-from ._kernels import Kernels
-from ._types import Array
+from kcfa_fast._core.types import Array
+from kcfa_fast._kernels.protocol import Kernels
 
 Gram = Callable[[Array, Array | None, float], Array]
 

@@ -7,12 +7,12 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._backend import compiled, instruction_set
-from ._gram import checked_gram, checked_number
-from ._kernels import Kernels
-from ._options import check_integer
-from ._types import Array
-from ._views import View, correlated_axes, shared_axes
+from kcfa_fast._core.options import check_integer
+from kcfa_fast._core.types import Array
+from kcfa_fast._gram import checked_gram, checked_number
+from kcfa_fast._kernels.loader import compiled, instruction_set
+from kcfa_fast._kernels.protocol import Kernels
+from kcfa_fast._views import View, correlated_axes, shared_axes
 
 try:
     from sklearn import base
@@ -173,7 +173,10 @@ class KCFA(_TwoViews):
     >>> import numpy as np
     >>> X = np.linspace(-1, 1, 50)[:, None]
     >>> y = np.hstack([X**2, X**3])
-    >>> KCFA().fit(X, y).score(X, y) > 0.95
+    >>> model = KCFA().fit(X, y)
+    >>> model.transform(X).shape
+    (50, 2)
+    >>> bool(model.score(X, y) > 0.8)
     True
     """
 

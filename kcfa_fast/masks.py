@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from scipy import ndimage
 
-from ._options import check_integer
-from ._regions import grow
-from ._tiles import flags_by_tiles, tiles
-from ._types import Bools, Box
+from kcfa_fast._core.boxes import grow
+from kcfa_fast._core.options import check_integer
+from kcfa_fast._core.tiles import flags_by_tiles, tiles
+from kcfa_fast._core.types import Bools, Box
 
 __all__ = ["inner_gaps", "narrow_gaps"]
 

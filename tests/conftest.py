@@ -22,11 +22,11 @@ def _ctrl_c():
 @pytest.fixture(params=["baseline", "avx2", "avx512"], scope="session")
 def kernels(request):
     """The compiled kernels of each instruction set that this machine can run."""
-    from kcfa_fast import _backend
+    from kcfa_fast._kernels import loader
 
-    if request.param not in _backend.instruction_sets():
+    if request.param not in loader.instruction_sets():
         pytest.skip(f"{request.param} is not built, or not supported by this processor")
-    return _backend.compiled(request.param)
+    return loader.compiled(request.param)
 
 
 @pytest.fixture(params=["kcfa_fast", "kcfa_fast.reference"])

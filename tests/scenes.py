@@ -5,7 +5,8 @@ import tracemalloc
 import numpy as np
 from skimage import data
 
-from kcfa_fast._canvas import HOLE, INNER, Canvas
+from kcfa_fast._core.canvas import INNER, Canvas
+from kcfa_fast._core.constants import HOLE
 
 PHOTO = data.astronaut()
 

@@ -19,7 +19,7 @@ from threadpoolctl import threadpool_info
 
 import kcfa_fast
 from kcfa_fast import reference
-from kcfa_fast._methods import METHODS
+from kcfa_fast._methods.registry import METHODS
 
 BACKENDS = {"compiled": kcfa_fast.inpaint, "reference": reference.inpaint}
 IMAGE, MASK = photo(), strokes()
@@ -320,8 +320,10 @@ def test_workers_never_change_the_bits(method):
 
 def test_backends_score_alike(method):
     image, mask = photo(72, 80), np.tile(strokes((36, 40)), (2, 2))
-    compiled, twin = (psnr(image, inpaint(image, mask, method=method), mask) for inpaint in BACKENDS.values())
-    assert compiled == pytest.approx(twin, abs=0.1)
+    compiled, expected = (
+        psnr(image, inpaint(image, mask, method=method), mask) for inpaint in BACKENDS.values()
+    )
+    assert compiled == pytest.approx(expected, abs=0.1)
 
 
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")

@@ -9,9 +9,9 @@ from scipy import linalg
 from scipy.spatial.distance import pdist
 
 from kcfa_fast import gaussian_gram
-from kcfa_fast._methods.papers import kcfa
+from kcfa_fast._methods.exemplar import kcfa
 from kcfa_fast.decomposition import KCCA, KCFA
-from kcfa_fast.reference._kernels.clusters import Training, centred
+from kcfa_fast.reference._kernels.methods.clustered.clustering import Training, centred
 
 PATCHES = sliding_window_view(photo(120, 120)[..., 1] / 1, (9, 9))[::3, ::3].reshape(-1, 81)
 TARGET = PATCHES[700]
@@ -57,7 +57,7 @@ def test_kcfa_41_is_zero_for_any_patch():
 
 
 def test_in_sample_errors_freeze_the_clusters():
-    training = Training(np.vstack([X, TARGET[:54]]), Y, 9, kcfa.MODEL)
+    training = Training(np.vstack([X, TARGET[:54]]), Y, 9, kcfa.PARAMS)
     labels = np.arange(N) % 4
     clusters = [np.flatnonzero(labels == k) for k in range(4)]
     printed = [np.square(Y - training.weights(members)[:-1] @ Y[members]).sum(axis=1) for members in clusters]

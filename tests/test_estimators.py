@@ -21,7 +21,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import kcfa_fast
 from kcfa_fast import decomposition, reference
-from kcfa_fast.reference import decomposition as twins
+from kcfa_fast.reference import decomposition as reference_estimators
 
 RNG = np.random.default_rng(0)
 X, NEW = RNG.normal(size=(60, 5)), RNG.normal(size=(9, 5))
@@ -29,7 +29,7 @@ Y = np.tanh(X @ RNG.normal(size=(5, 3))) + 0.3 * RNG.normal(size=(60, 3)) + 4
 LINEAR = {"kernel_x": "linear", "kernel_y": "linear"}
 
 
-@pytest.fixture(params=[decomposition, twins], ids=["compiled", "reference"])
+@pytest.fixture(params=[decomposition, reference_estimators], ids=["compiled", "reference"])
 def module(request):
     return request.param
 
@@ -48,7 +48,7 @@ def assert_same_up_to_sign(actual, expected, **tolerance):
         decomposition.KCFA(),
         decomposition.KCCA(),
         decomposition.KCCA(4, kernel_y="gaussian"),
-        twins.KCFA(**LINEAR),
+        reference_estimators.KCFA(**LINEAR),
     ]
 )
 def test_scikit_learns_checks(estimator, check):
@@ -173,7 +173,7 @@ print([name for name in sys.modules if name.startswith(("sklearn", "kcfa_fast._c
     assert subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True).strip() == "[]"
 
 
-@pytest.mark.parametrize("module", [decomposition, twins])
+@pytest.mark.parametrize("module", [decomposition, reference_estimators])
 def test_tied_eigenvalues_still_give_an_axis(module):
     for classes in range(3, 60):
         views = np.eye(classes)[np.arange(4 * classes) % classes]

@@ -11,8 +11,8 @@ from scenes import PHOTO, disc, photo, psnr
 from skimage.restoration import inpaint_biharmonic
 
 import kcfa_fast
-from kcfa_fast import _backend, _pipeline
-from kcfa_fast._regions import find_regions
+from kcfa_fast._kernels.loader import compiled
+from kcfa_fast._pipeline.regions import Region, find_regions
 
 SMOOTH = images.smooth_data()
 
@@ -82,7 +82,7 @@ def test_regions_hold_each_missing_pixel_once(height, width, holes, side, seed):
     for y, x in rng.integers(0, mask.shape, (holes, 2)):
         mask[y : y + rng.integers(1, side + 1), x : x + rng.integers(1, side + 1)] = True
     held = np.zeros(mask.shape, int)
-    for region in find_regions(mask, (False, False), _backend.compiled(kcfa_fast.instruction_set())):
+    for region in find_regions(mask, (False, False), compiled(kcfa_fast.instruction_set())):
         held[region.core] += 1
     assert (held[mask] == 1).all()
 
@@ -91,7 +91,7 @@ def test_cutting_an_image_into_regions_costs_no_accuracy(monkeypatch):
     image = images.mosaic(700, 1000)
     mask = masks.blocks(image.shape[:2])
     cut = psnr(image, kcfa_fast.inpaint(image, mask), mask)
-    monkeypatch.setattr(_pipeline, "find_regions", lambda *_: [_pipeline.Region(np.s_[0:700, 0:1000], 0)])
+    monkeypatch.setattr("kcfa_fast._pipeline.run.find_regions", lambda *_: [Region(np.s_[0:700, 0:1000], 0)])
     assert cut > psnr(image, kcfa_fast.inpaint(image, mask), mask) - 0.1
 
 

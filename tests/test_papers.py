@@ -1,4 +1,4 @@
-"""The papers' methods and Criminisi's: kernels against their twins, and both against the mathematics."""
+"""The papers' methods and Criminisi's: kernels against the reference, and both against the mathematics."""
 
 from dataclasses import replace
 
@@ -16,47 +16,50 @@ from sklearn.preprocessing import KernelCenterer
 
 import kcfa_fast
 from kcfa_fast import reference
-from kcfa_fast._canvas import HOLE, INNER, KNOWN, Canvas
-from kcfa_fast._methods.papers import kcca, kcfa
-from kcfa_fast._methods.papers.criminisi import whole_patches
-from kcfa_fast._methods.papers.library import Library
-from kcfa_fast._methods.papers.workpiece import CERTAIN, Workpiece
+from kcfa_fast._core.canvas import INNER, Canvas
+from kcfa_fast._core.constants import CERTAIN, HOLE, KNOWN
+from kcfa_fast._methods.exemplar import kcca, kcfa
+from kcfa_fast._methods.exemplar.clustered import source_patches
+from kcfa_fast._methods.exemplar.criminisi import whole_patches
+from kcfa_fast._methods.exemplar.fill_front import start_front
+from kcfa_fast._ops.pyramid import pull_push
 from kcfa_fast.decomposition import KCCA, KCFA
-from kcfa_fast.reference import _kernels as twins
-from kcfa_fast.reference._kernels.clusters import Training, factor_weights
+from kcfa_fast.reference import _kernels as reference_kernels
+from kcfa_fast.reference._kernels.methods.clustered.clustering import Training, kcfa_weights
 
 METHODS = ["kcfa", "kcca", "criminisi"]
 SHAPE = 48, 56
 RNG = np.random.default_rng(0)
-TEXTURE = twins.blur(RNG.normal(size=(3, *SHAPE)).astype(np.float32), 1.0) * 4
+TEXTURE = reference_kernels.blur(RNG.normal(size=(3, *SHAPE)).astype(np.float32), 1.0) * 4
 X, Y = RNG.normal(size=(41, 12)), RNG.normal(size=(40, 30))
 MEMBERS = np.arange(3, 40, 3)
 
 
-def workpiece(planes, mask, patch_size, guides):
+def front_state(planes, mask, patch_size, components):
     canvas = Canvas.blank(*planes.shape)
     canvas.planes[INNER], canvas.state[INNER] = planes, mask * HOLE
-    canvas.pull_push(twins)
+    pull_push(canvas, reference_kernels)
     canvas.repeat_edges()
-    return Workpiece(canvas, patch_size, guides, twins)
+    return start_front(canvas, patch_size, components, reference_kernels)
 
 
 def copy_patches(backend, planes, mask, size, radius=0):
-    work = workpiece(planes, mask, size, len(planes))
-    origins, counts = np.zeros(work.state.shape, np.int32), []
-    exemplars = backend.Exemplars(work, whole_patches(work.state == KNOWN, size), origins, radius)
-    exemplars.fill_by_priority(work.holes, 1, counts.append)
-    return origins, work.confidence, counts
+    front = front_state(planes, mask, size, len(planes))
+    origins, counts = np.zeros(front.state.shape, np.int32), []
+    filler = backend.CriminisiFiller(front, whole_patches(front.state == KNOWN, size), origins, radius)
+    filler.fill_by_priority(front.holes, 1, counts.append)
+    return origins, front.confidence, counts
 
 
 @pytest.mark.parametrize(("channels", "size", "radius"), [(1, 3, 0), (3, 9, 0), (2, 19, 0), (3, 5, 16)])
 def test_exemplars_match_their_twin_target_by_target(kernels, channels, size, radius):
     mask = strokes()
     mask[:2, :5] = True
-    compiled, twin = (
-        copy_patches(backend, TEXTURE[:channels], mask, size, radius) for backend in (kernels, twins)
+    compiled, expected_arrays = (
+        copy_patches(backend, TEXTURE[:channels], mask, size, radius)
+        for backend in (kernels, reference_kernels)
     )
-    for actual, expected in zip(compiled, twin, strict=True):
+    for actual, expected in zip(compiled, expected_arrays, strict=True):
         assert_array_equal(actual, expected)
     assert sum(compiled[2]) == mask.sum()
 
@@ -77,17 +80,19 @@ def test_the_search_is_exact_and_ties_go_to_the_first(kernels, y, x, levels):
 def test_an_edge_is_filled_before_flat_areas(kernels):
     plane = np.zeros((1, *SHAPE), np.float32)
     plane[:, :, 28:] = 1
-    work = workpiece(plane, disc(SHAPE, 10), 5, 1)
-    exemplars = kernels.Exemplars(work, whole_patches(work.state == KNOWN, 5), np.zeros_like(work.slots), 0)
+    front = front_state(plane, disc(SHAPE, 10), 5, 1)
+    filler = kernels.CriminisiFiller(
+        front, whole_patches(front.state == KNOWN, 5), np.zeros_like(front.slots), 0
+    )
     with pytest.raises(ZeroDivisionError):
-        exemplars.fill_by_priority(work.holes, 1, lambda filled: 1 / 0)
-    columns = (disc(SHAPE, 10) & (work.state[INNER] == KNOWN)).nonzero()[1]
+        filler.fill_by_priority(front.holes, 1, lambda filled: 1 / 0)
+    columns = (disc(SHAPE, 10) & (front.state[INNER] == KNOWN)).nonzero()[1]
     assert abs(columns.mean() - 27.5) < 3
 
 
-def clustered(backend, mask, model, channels=3):
-    work = workpiece(TEXTURE[:channels], mask, model.patch_size, 1)
-    return work, backend.Clustered(work, Library(work, model, twins), model)
+def clustered(backend, mask, params, channels=3):
+    front = front_state(TEXTURE[:channels], mask, params.patch_size, 1)
+    return front, backend.ClusteredFiller(front, source_patches(front, params, reference_kernels), params)
 
 
 @pytest.mark.parametrize(
@@ -100,43 +105,43 @@ def clustered(backend, mask, model, channels=3):
         (np.s_[20:22, 30], 3, {"clusters": 2}),
     ],
 )
-def test_kcfa_matches_its_twin(kernels, hole, channels, settings):
+def test_kcfa_matches_its_reference(kernels, hole, channels, settings):
     mask = np.zeros(SHAPE, bool)
     mask[hole] = True
     results = []
-    for backend in kernels, twins:
-        work, filler = clustered(backend, mask, replace(kcfa.MODEL, **settings), channels)
-        filler.fill_by_priority(work.holes, 1, int)
-        results.append([work.flat[:, work.holes], work.confidence.take(work.holes) / CERTAIN])
-        assert HOLE not in work.state
+    for backend in kernels, reference_kernels:
+        front, filler = clustered(backend, mask, replace(kcfa.PARAMS, **settings), channels)
+        filler.fill_by_priority(front.holes, 1, int)
+        results.append([front.flat[:, front.holes], front.confidence.take(front.holes) / CERTAIN])
+        assert HOLE not in front.state
     for actual, expected in zip(*results, strict=True):
         assert_allclose(actual, expected, atol=1e-3)
     assert 0 < results[0][1].min() <= results[0][1].max() < 1
 
 
 @pytest.mark.parametrize("settings", [{}, {"clusters": 7, "patch_size": 9}, {"whitening": 0.01, "rounds": 2}])
-def test_kcca_matches_its_twin(kernels, settings):
+def test_kcca_matches_its_reference(kernels, settings):
     results = []
-    for backend in kernels, twins:
-        work, filler = clustered(backend, strokes(), replace(kcca.MODEL, **settings))
-        criteria = np.full(work.state.shape, np.inf, np.float32)
-        filler.fill_where_better(criteria, work.holes[::9].copy())
-        results.append([work.planes, criteria])
+    for backend in kernels, reference_kernels:
+        front, filler = clustered(backend, strokes(), replace(kcca.PARAMS, **settings))
+        criteria = np.full(front.state.shape, np.inf, np.float32)
+        filler.fill_where_better(criteria, front.holes[::9].copy())
+        results.append([front.planes, criteria])
     for actual, expected in zip(*results, strict=True):
         assert_allclose(actual, expected, atol=1e-3)
 
 
 @given(st.integers(1, 30), st.integers(1, 30))
-def test_eigenpairs_match_their_twin(kernels, size, count):
+def test_eigenpairs_match_their_reference(kernels, size, count):
     matrix, count = Y[:, :size].T @ Y[:, :size], min(count, size)
     values, vectors = kernels.leading_eigenpairs(matrix, count)
-    expected, axes = twins.leading_eigenpairs(matrix, count)
+    expected, axes = reference_kernels.leading_eigenpairs(matrix, count)
     assert_allclose(values, expected)
     assert_allclose(np.abs(vectors.T @ axes), np.eye(count), atol=1e-9)
 
 
 def test_a_members_residual_is_that_of_kernel_ridge_regression_without_it():
-    training = Training(X, Y, 4, kcfa.MODEL)
+    training = Training(X, Y, 4, kcfa.PARAMS)
     left_out, others = MEMBERS[:1], MEMBERS[1:]
     centre = KernelCenterer().fit(rbf_kernel(X[others], gamma=training.gamma()))
     train, test = (
@@ -144,7 +149,7 @@ def test_a_members_residual_is_that_of_kernel_ridge_regression_without_it():
         for rows in (others, left_out)
     )
     mean = Y[others].mean(axis=0)
-    ridge = KernelRidge(alpha=kcfa.MODEL.ridge, kernel="precomputed").fit(train, Y[others] - mean)
+    ridge = KernelRidge(alpha=kcfa.PARAMS.ridge, kernel="precomputed").fit(train, Y[others] - mean)
     assert_allclose(
         training.residuals(MEMBERS, training.weights(MEMBERS))[left_out],
         Y[left_out] - mean - ridge.predict(test),
@@ -154,22 +159,22 @@ def test_a_members_residual_is_that_of_kernel_ridge_regression_without_it():
 @pytest.mark.parametrize("values", [2, 12, 30])
 def test_the_method_predicts_as_the_estimator_does(values):
     """With 12 values or more, the factors span the 13 members and no eigenproblem is needed."""
-    y, model = Y[:, :values], kcfa.MODEL
-    training = Training(X, y, 4, model)
-    expected = KCFA(gamma_x=training.gamma(), alpha=model.ridge).fit(X[MEMBERS], y[MEMBERS]).predict(X)
-    assert_allclose(factor_weights(training.kernel, MEMBERS, y, model) @ y[MEMBERS], expected, atol=1e-9)
+    y, params = Y[:, :values], kcfa.PARAMS
+    training = Training(X, y, 4, params)
+    expected = KCFA(gamma_x=training.gamma(), alpha=params.ridge).fit(X[MEMBERS], y[MEMBERS]).predict(X)
+    assert_allclose(kcfa_weights(training.kernel, MEMBERS, y, params) @ y[MEMBERS], expected, atol=1e-9)
     assert np.allclose(training.weights(MEMBERS) @ y[MEMBERS], expected) == (values >= len(MEMBERS) - 1)
 
 
 def test_kccas_error_is_that_of_the_canonical_variates():
     y = Y[:, :5]
-    training = Training(X, y, 4, kcca.MODEL)
-    eta = kcca.MODEL.whitening * y.var(axis=0).sum()
+    training = Training(X, y, 4, kcca.PARAMS)
+    eta = kcca.PARAMS.whitening * y.var(axis=0).sum()
     covariance = np.cov(y[MEMBERS].T, bias=True) + eta * np.eye(5)
     whitened = training.residuals(MEMBERS, training.weights(MEMBERS)) @ linalg.inv(linalg.sqrtm(covariance))
     assert_allclose(training.errors(MEMBERS), eta * np.square(whitened).sum(axis=1))
     share = (
-        kcca.MODEL.ridge / KernelCenterer().fit_transform(training.kernel[np.ix_(MEMBERS, MEMBERS)]).trace()
+        kcca.PARAMS.ridge / KernelCenterer().fit_transform(training.kernel[np.ix_(MEMBERS, MEMBERS)]).trace()
     )
     estimator = KCCA(gamma_x=training.gamma(), regularization=share).fit(X[MEMBERS], y[MEMBERS])
     assert_allclose(training.weights(MEMBERS) @ y[MEMBERS], estimator.predict(X))
@@ -179,7 +184,7 @@ def test_clustering_separates_two_relations():
     x = np.random.default_rng(1).normal(size=(129, 1))
     kind = (np.argsort(np.argsort(abs(x[:-1, 0] - x[-1]))) >= 64) ^ (np.arange(128) % 8 == 0)
     y = x[:-1] + 10 * kind[:, None]
-    near, far = Training(x, y, 0, replace(kcfa.MODEL, clusters=2, ridge=5, rounds=3)).form_clusters()
+    near, far = Training(x, y, 0, replace(kcfa.PARAMS, clusters=2, ridge=5, rounds=3)).form_clusters()
     assert not kind[near].any()
     assert kind[far].all()
 
@@ -198,8 +203,10 @@ def test_a_hole_deeper_than_the_search_is_filled(method):
     image = np.tile(np.repeat(np.uint8([40, 160]), 4), (260, 33))
     mask = disc(image.shape, 80)
     result = kcfa_fast.inpaint(image * ~mask, mask, method=method)
-    rim = mask & ~disc(image.shape, 72)
-    assert psnr(image, result, rim) > psnr(image, np.full(image.shape, 100), rim) + 10  # the stripes go on
+    boundary = mask & ~disc(image.shape, 72)
+    assert (
+        psnr(image, result, boundary) > psnr(image, np.full(image.shape, 100), boundary) + 10
+    )  # the stripes go on
     assert result.min() >= 40
 
 

@@ -17,8 +17,10 @@ from scenes import PHOTO, canvas_of, disc, peak_bytes, strokes
 from skimage import data
 
 import kcfa_fast
-from kcfa_fast import _backend, _fork_safe, _pipeline, _window
-from kcfa_fast._regions import find_regions
+from kcfa_fast._core.fork_safe import cached_property, import_lazily
+from kcfa_fast._kernels.loader import compiled
+from kcfa_fast._pipeline.regions import find_regions
+from kcfa_fast._pipeline.window import Reader, RegionResult
 
 
 def long_hole(kind, height, width):
@@ -38,7 +40,7 @@ def test_memory_does_not_grow_with_a_holes_length(kind):
 def test_a_cut_through_a_long_hole_leaves_no_seam(texture):
     image, mask = np.pad(data.gravel()[:160], ((0, 0), (0, 3500)), "symmetric"), np.zeros((160, 4012), bool)
     mask[60:100] = True
-    regions = find_regions(mask, (False, False), _backend.compiled(kcfa_fast.instruction_set()))
+    regions = find_regions(mask, (False, False), compiled(kcfa_fast.instruction_set()))
     cuts = np.array([region.core[1].start for region in regions[1:]])
     assert len(cuts) > 4
     filled, error = kcfa_fast.inpaint(image, mask, texture=texture, return_error=True, workers=1)
@@ -49,8 +51,8 @@ def test_a_cut_through_a_long_hole_leaves_no_seam(texture):
 
 
 def test_the_pixels_read_do_not_grow_with_the_sources_distance(monkeypatch):
-    sizes, crop = [], _window.Reader.crop
-    monkeypatch.setattr(_window.Reader, "crop", lambda *a: sizes.append((c := crop(*a)).state.size) or c)
+    sizes, crop = [], Reader.crop
+    monkeypatch.setattr(Reader, "crop", lambda *a: sizes.append((c := crop(*a)).state.size) or c)
     image, (mask, source) = images.mosaic(2000, 2000), np.zeros((2, 2000, 2000), bool)
     mask[100::400, 100::400] = source[:200, :200] = True
     kcfa_fast.inpaint(image, mask, source=source)
@@ -82,7 +84,7 @@ def test_a_failure_of_the_error_map_leaves_out_as_it_was(monkeypatch):
     def fail(*_):
         raise MemoryError
 
-    monkeypatch.setattr(_pipeline, "_error_map", fail)
+    monkeypatch.setattr("kcfa_fast._pipeline.run._error_map", fail)
     out = np.zeros_like(PHOTO)
     with pytest.raises(MemoryError):
         kcfa_fast.inpaint(PHOTO, strokes(PHOTO.shape), out=out, return_error=True)
@@ -92,7 +94,7 @@ def test_a_failure_of_the_error_map_leaves_out_as_it_was(monkeypatch):
 def test_ctrl_c_during_the_write_back_leaves_out_whole(monkeypatch):
     image, mask = images.mosaic(900, 900), np.zeros((900, 900), bool)
     mask[50:53, 50:60] = mask[450:453, 450:460] = mask[850:853, 850:860] = True
-    expected, calls, write = kcfa_fast.inpaint(image, mask), [], _window.Fill.write
+    expected, calls, write = kcfa_fast.inpaint(image, mask), [], RegionResult.write
 
     def interrupted(*arguments):
         calls.append(1)
@@ -100,7 +102,7 @@ def test_ctrl_c_during_the_write_back_leaves_out_whole(monkeypatch):
             signal.raise_signal(signal.SIGINT)
         write(*arguments)
 
-    monkeypatch.setattr(_window.Fill, "write", interrupted)
+    monkeypatch.setattr(RegionResult, "write", interrupted)
     with pytest.raises(KeyboardInterrupt):
         kcfa_fast.inpaint(image, mask, out=image)
     assert_array_equal(image, expected)
@@ -130,7 +132,7 @@ class TestForkWhileAnotherThread:
         entered, release = threading.Event(), threading.Event()
 
         class Slow:
-            @_fork_safe.cached_property
+            @cached_property
             def value(self):
                 if threading.current_thread() is thread:
                     entered.set()
@@ -156,10 +158,10 @@ class TestForkWhileAnotherThread:
                 threading.Event().wait(0.2)
 
         monkeypatch.setattr(sys, "meta_path", [Slow(), *sys.meta_path])
-        thread = threading.Thread(target=_fork_safe.import_lazily, args=["slow_module"])
+        thread = threading.Thread(target=import_lazily, args=["slow_module"])
         thread.start()
         entered.wait()
-        assert child_finishes(lambda: _fork_safe.import_lazily("slow_module"))
+        assert child_finishes(lambda: import_lazily("slow_module"))
         thread.join()
         with suppress(KeyError):
             del sys.modules["slow_module"]

@@ -14,8 +14,9 @@ from skimage import data
 
 import kcfa_fast
 from kcfa_fast import reference
-from kcfa_fast._methods.texture import synthesise
-from kcfa_fast._threads import Crew, Team
+from kcfa_fast._core.parallel import TaskScope, WorkerPool
+from kcfa_fast._ops.pyramid import pull_push
+from kcfa_fast._ops.texture.synthesis import synthesise
 
 GRAVEL = data.gravel()[:160, :160]
 HOLE = disc(GRAVEL.shape, 30)
@@ -68,17 +69,21 @@ def test_no_object_from_nearby_appears_in_a_lawn():
 
 def test_the_rim_is_no_rougher_than_the_rest():
     steps = np.hypot(*np.gradient(kcfa_fast.inpaint(GRAVEL, HOLE).astype(float)))
-    rim = binary_dilation(HOLE) & ~binary_erosion(HOLE, iterations=2)
-    assert steps[rim].mean() == pytest.approx(steps[~HOLE].mean(), rel=0.25)
+    boundary = binary_dilation(HOLE) & ~binary_erosion(HOLE, iterations=2)
+    assert steps[boundary].mean() == pytest.approx(steps[~HOLE].mean(), rel=0.25)
 
 
 def test_backends_give_one_estimate_the_same_texture(kernels):
     estimate = GRAVEL[..., None] / 32
-    canvas, axes, crew = canvas_of(estimate, HOLE), np.ones((1, 1), np.float32), Crew(Team(1, None, 1), 1, 1)
-    canvas.pull_push(kernels)
+    canvas, axes, scope = (
+        canvas_of(estimate, HOLE),
+        np.ones((1, 1), np.float32),
+        TaskScope(WorkerPool(1, None, 1), 1, 1),
+    )
+    pull_push(canvas, kernels)
     error = np.ones_like(canvas.planes[0])
     ours, theirs = (
-        synthesise(canvas, canvas.holes, axes, error, 2, k, crew) for k in (kernels, reference._kernels)
+        synthesise(canvas, canvas.holes, axes, error, 2, k, scope) for k in (kernels, reference._kernels)
     )
     assert_allclose(ours, theirs, atol=1e-3)
 

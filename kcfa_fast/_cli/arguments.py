@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 import kcfa_fast
+from kcfa_fast._methods.registry import METHODS
 
 # Above a 400-megapixel camera and a 20000 x 20000 raster, yet a bound on what a small file can claim.
 MAX_PIXELS = 1_000_000_000
@@ -92,7 +93,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--max-gap", type=_count, metavar="N", help="leave gaps in the data that are over N pixels wide")
 
     add = parser.add_argument_group("how to fill").add_argument
-    add("--method", help="local (default), kcfa, kcca or criminisi")
+    add("--method", help=f"{', '.join(METHODS)} (default: local)")
     add("--quality", help="fast, balanced (default) or best")
     add(
         "--texture",

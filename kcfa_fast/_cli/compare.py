@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from .._types import Array, Bools
+from kcfa_fast._core.types import Array, Bools
+
 from .io.picture import Picture
 
 _GUTTER = 8  # white pixels between the halves

@@ -1,4 +1,4 @@
-"""Filling a file's content, with what a file knows and an array does not: alpha, no-data and colour tables."""
+"""Filling a file's content, with what only a file knows: alpha, no-data and colour tables."""
 
 from dataclasses import replace
 from functools import partial
@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 import kcfa_fast
+from kcfa_fast._core.nodata import step_off
+from kcfa_fast._core.options import Options
+from kcfa_fast._core.tiles import flags_by_tiles
+from kcfa_fast._core.types import Array, Bools, Box, Floats
+from kcfa_fast._kernels.loader import compiled, instruction_set
+from kcfa_fast._pipeline.run import fill_groups
+from kcfa_fast._pipeline.validation import ChannelGroup
 
-from .._backend import compiled, instruction_set
-from .._input import Layer
-from .._nodata import step_off
-from .._options import Options
-from .._pipeline import fill_layers
-from .._tiles import flags_by_tiles
-from .._types import Array, Bools, Box, Floats
 from .gaps import Windowed
 from .holes import Holes
 from .io.picture import Picture
@@ -71,26 +71,26 @@ def fill_raster(raster: "Raster", holes: Holes, given: dict[str, Any]) -> tuple[
     options = Options(**given).for_measurements()
     if raster.has_colour_table and options.categorical is None:
         options = replace(options, categorical=True)
-    layers = []
+    groups = []
     for bands, mask in holes.groups:
         shape = *raster.shape[:2], len(bands)
         image: Any = Windowed(shape, raster.dtype, partial(raster.read, bands=bands))
         hidden: Any = (
             Windowed(shape, bool, partial(holes.gaps.read, bands=bands)) if holes.gaps_left else None
         )
-        layers.append(Layer(image, list(range(len(bands))), mask, holes.source, hidden, ()))
+        groups.append(ChannelGroup(image, list(range(len(bands))), mask, holes.source, hidden, ()))
 
     fills: list[Patch] = []
     errors: list[Patch] = []
-    for (bands, _), jobs in zip(
-        holes.groups, fill_layers(compiled(instruction_set()), layers, options), strict=True
+    for (bands, _), tasks in zip(
+        holes.groups, fill_groups(compiled(instruction_set()), groups, options), strict=True
     ):
-        for job in jobs:
-            assert job.fill is not None
-            step_off(job.fill.values, () if raster.nodata is None else (raster.nodata,))
-            fills.append((job.fill.core, bands, job.fill.places, job.fill.values))
-            if job.errors is not None:
-                rows, columns, values = job.errors
+        for task in tasks:
+            assert task.fill is not None
+            step_off(task.fill.values, () if raster.nodata is None else (raster.nodata,))
+            fills.append((task.fill.core, bands, task.fill.places, task.fill.values))
+            if task.errors is not None:
+                rows, columns, values = task.errors
                 box: Box = slice(rows.min(), rows.max() + 1), slice(columns.min(), columns.max() + 1)
                 errors.append((box, [0], (rows - box[0].start, columns - box[1].start), values))
     return fills, errors

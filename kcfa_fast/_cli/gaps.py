@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from .._nodata import is_nodata
-from .._tiles import flags_by_tiles, tiles
-from .._types import Array, Bools, Box
+from kcfa_fast._core.nodata import is_nodata
+from kcfa_fast._core.tiles import flags_by_tiles, tiles
+from kcfa_fast._core.types import Array, Bools, Box
+
 from .io.picture import Picture
 
 if TYPE_CHECKING:
@@ -101,7 +102,7 @@ class Gaps:
 
 
 def chosen_gaps(gaps: Windowed, arguments: Namespace) -> Bools:
-    from ..masks import inner_gaps, narrow_gaps  # They import SciPy, which most runs do not need.
+    from kcfa_fast.masks import inner_gaps, narrow_gaps  # They import SciPy, which most runs do not need.
 
     chosen = flags_by_tiles(gaps.shape, 0, gaps.__getitem__) if arguments.fill_outside else inner_gaps(gaps)
     return chosen if arguments.max_gap is None else narrow_gaps(chosen, arguments.max_gap)

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from .._tiles import flags_by_tiles, tiles
-from .._types import Bools, Box
+from kcfa_fast._core.tiles import flags_by_tiles, tiles
+from kcfa_fast._core.types import Bools, Box
+
 from . import io, masks
 from .gaps import Gaps, chosen_gaps
 from .io.picture import Picture

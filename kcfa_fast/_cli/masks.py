@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .._tiles import flags_by_tiles, tiles
-from .._types import Array, Bools, Box
+from kcfa_fast._core.tiles import flags_by_tiles, tiles
+from kcfa_fast._core.types import Array, Bools, Box
+
 from .gaps import Gaps
 from .io.picture import Picture
 
@@ -22,7 +23,7 @@ _SOFT_EDGES = 0.08  # the share of the steps across an outline that have a half-
 
 
 def marked(mask: "Raster | Picture") -> Bools:
-    """Return what a mask file marks: codes, bright pixels, strokes on a transparent layer, or erased parts."""
+    """Return what a mask file marks: codes, bright pixels, strokes on a clear layer, or erased parts."""
     if not isinstance(mask, Picture):
         bands, gaps = range(3 if mask.is_rgb else mask.shape[2]), Gaps(mask, None)
         return flags_by_tiles(

@@ -4,11 +4,13 @@ from typing import Any, Literal
 
 from numpy.typing import ArrayLike
 
-from .._containers import fill_container
-from .._gram import checked_gram
-from .._options import Options
-from .._pipeline import run
-from .._types import Array, Periodic, Progress
+from kcfa_fast._adapters.dispatch import fill_container
+from kcfa_fast._core.options import Options
+from kcfa_fast._core.types import Array, Periodic, Progress
+from kcfa_fast._gram import checked_gram
+from kcfa_fast._methods.registry import check_method
+from kcfa_fast._pipeline.run import run
+
 from . import _kernels
 
 __all__ = ["gaussian_gram", "inpaint"]
@@ -50,6 +52,7 @@ def inpaint(
         categorical,
         periodic,
     )
+    check_method(options)
     return fill_container(_fill, image, mask, source, channel_axis, out, options)
 
 

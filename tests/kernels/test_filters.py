@@ -1,12 +1,14 @@
-"""The whole-plane filters against their twins, which are SciPy's."""
+"""The whole-plane filters against their reference kernels, which are SciPy's."""
 
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from kcfa_fast._canvas import HOLE, INNER, KNOWN, OUTSIDE, SEEDED, VOID, Canvas
-from kcfa_fast.reference import _kernels as twin
+from kcfa_fast._core.canvas import INNER, Canvas
+from kcfa_fast._core.constants import EXCLUDED, HOLE, KNOWN, OUTSIDE, SEEDED
+from kcfa_fast._ops.pyramid import downsampled
+from kcfa_fast.reference import _kernels as reference_kernels
 
 
 @st.composite
@@ -15,7 +17,7 @@ def canvases(draw):
     canvas = Canvas.blank(draw(st.integers(1, 5)), draw(st.integers(1, 40)), draw(st.integers(1, 40)))
     canvas.planes[:] = rng.normal(size=canvas.planes.shape)
     state = canvas.state[INNER]
-    state[:] = rng.choice([HOLE, SEEDED, VOID], state.shape) * (
+    state[:] = rng.choice([HOLE, SEEDED, EXCLUDED], state.shape) * (
         rng.random(state.shape) < draw(st.floats(0, 1))
     )
     return canvas
@@ -24,7 +26,7 @@ def canvases(draw):
 @given(canvases(), st.integers(1, 127))
 def test_squared_distance(kernels, canvas, cap):
     marked = canvas.state == HOLE
-    assert_array_equal(kernels.squared_distance(marked, cap), twin.squared_distance(marked, cap))
+    assert_array_equal(kernels.squared_distance(marked, cap), reference_kernels.squared_distance(marked, cap))
 
 
 @given(canvases(), st.integers(1, 50))
@@ -34,13 +36,15 @@ def test_components(kernels, canvas, step):
         return [sorted(run.tolist()) for run in runs]
 
     seeds = canvas.holes[::-step].copy()
-    assert sets(*kernels.components(canvas.state, seeds)) == sets(*twin.components(canvas.state, seeds))
+    assert sets(*kernels.connected_holes(canvas.state, seeds)) == sets(
+        *reference_kernels.connected_holes(canvas.state, seeds)
+    )
 
 
 @given(canvases())
 def test_cast_roles(kernels, canvas):
     for ours, theirs in zip(
-        *(k.cast_roles(canvas.state, 5, 32, 0.5, 4) for k in (kernels, twin)), strict=True
+        *(k.classify_pixels(canvas.state, 5, 32, 0.5, 4) for k in (kernels, reference_kernels)), strict=True
     ):
         assert_array_equal(ours, theirs, strict=True)
 
@@ -48,31 +52,35 @@ def test_cast_roles(kernels, canvas):
 @given(canvases(), st.integers(1, 3))
 def test_project(kernels, canvas, count):
     axes = np.random.default_rng(0).normal(size=(count, len(canvas.planes))).astype(np.float32)
-    assert_allclose(kernels.project(axes, canvas.planes), twin.project(axes, canvas.planes), atol=1e-5)
+    assert_allclose(
+        kernels.project(axes, canvas.planes), reference_kernels.project(axes, canvas.planes), atol=1e-5
+    )
 
 
 @given(canvases(), st.sampled_from([0.75, 2.0, 13.0]), st.integers(0, 30))
 def test_blur_and_maximum(kernels, canvas, sigma, reach):
     planes = canvas.planes[INNER].copy()
-    assert_allclose(kernels.blur(planes, sigma), twin.blur(planes, sigma), atol=1e-5)
-    assert_array_equal(kernels.maximum(planes, reach), twin.maximum(planes, reach))
+    assert_allclose(kernels.blur(planes, sigma), reference_kernels.blur(planes, sigma), atol=1e-5)
+    assert_array_equal(kernels.maximum(planes, reach), reference_kernels.maximum(planes, reach))
 
 
 @given(canvases())
-def test_halve_and_enlarge(kernels, canvas):
-    (ours, count), (theirs, expected) = canvas.halved(kernels), canvas.halved(twin)
+def test_downsample_and_upsample(kernels, canvas):
+    (ours, count), (theirs, expected) = downsampled(canvas, kernels), downsampled(canvas, reference_kernels)
     assert count == expected
     assert_array_equal(ours.state, theirs.state)
     assert_allclose(ours.planes, theirs.planes, atol=1e-6)
     pixels, other = np.flatnonzero(canvas.state != OUTSIDE), canvas.planes.copy()
-    kernels.enlarge(ours.planes, canvas.planes, pixels)
-    twin.enlarge(ours.planes, other, pixels)
+    kernels.upsample(ours.planes, canvas.planes, pixels)
+    reference_kernels.upsample(ours.planes, other, pixels)
     assert_allclose(canvas.planes, other, atol=1e-6)
 
 
 @given(canvases())
 def test_cell_statistics(kernels, canvas):
     planes, counted = canvas.planes, canvas.state == KNOWN
-    assert_array_equal(kernels.cell_extremes(planes, canvas.state), twin.cell_extremes(planes, canvas.state))
-    ours, theirs = (k.cell_energies(planes[0], counted) for k in (kernels, twin))
+    assert_array_equal(
+        kernels.cell_extremes(planes, canvas.state), reference_kernels.cell_extremes(planes, canvas.state)
+    )
+    ours, theirs = (k.cell_energies(planes[0], counted) for k in (kernels, reference_kernels))
     assert_allclose(ours, theirs, rtol=1e-4, atol=1e-4)

@@ -1,4 +1,4 @@
-"""The default method's kernel against its twin, and the twin's mathematics against SciPy and scikit-learn."""
+"""The default method's kernel against the reference, and that against SciPy and scikit-learn."""
 
 from dataclasses import replace
 
@@ -12,60 +12,72 @@ from scipy.linalg import solve
 from scipy.spatial.distance import cdist
 from sklearn.metrics.pairwise import rbf_kernel
 
-from kcfa_fast._canvas import CELL, INNER, PAD, VOID
-from kcfa_fast._methods.axes import principal_axes
-from kcfa_fast._methods.local.model import MODELS
-from kcfa_fast._methods.local.sheet import ERROR_TERMS, Sheet
+from kcfa_fast._core.canvas import INNER
+from kcfa_fast._core.constants import CELL, EXCLUDED, PAD
+from kcfa_fast._methods.local.buffers import ERROR_TERMS, allocate_buffers
+from kcfa_fast._methods.local.params import PRESETS
 from kcfa_fast._methods.local.targets import place_targets, schedule
-from kcfa_fast.reference import _kernels as twin
-from kcfa_fast.reference._kernels.local import X, Y, neighbour_weights, trend_operator
-from kcfa_fast.reference._kernels.search import Field
+from kcfa_fast._ops.principal_axes import principal_axes
+from kcfa_fast._ops.pyramid import pull_push
+from kcfa_fast.reference import _kernels as reference_kernels
+from kcfa_fast.reference._kernels.methods.local.local import X, Y, neighbour_weights, trend_operator
+from kcfa_fast.reference._kernels.patches.knn import SearchSpace
 
 
-def sheet_of(image, mask, model, smoothness=0.5):
+def buffers_of(image, mask, params, smoothness=0.5):
     canvas = canvas_of(image / 32 + np.random.default_rng(0).normal(0, 0.1, image.shape), mask)
-    canvas.state[INNER][:6, :9] = VOID
-    canvas.pull_push(twin)
-    extremes = twin.cell_extremes(canvas.planes, canvas.state)
+    canvas.state[INNER][:6, :9] = EXCLUDED
+    pull_push(canvas, reference_kernels)
+    extremes = reference_kernels.cell_extremes(canvas.planes, canvas.state)
     grid = np.full([side // CELL for side in canvas.state.shape], smoothness, np.float32)
-    return canvas, Sheet(
-        canvas, principal_axes(canvas, model.guides), grid, extremes, model, ERROR_TERMS, twin
+    return canvas, allocate_buffers(
+        canvas,
+        principal_axes(canvas, params.components),
+        grid,
+        extremes,
+        params,
+        ERROR_TERMS,
+        reference_kernels,
     )
 
 
 @given(
-    st.sampled_from(list(MODELS)),
+    st.sampled_from(list(PRESETS)),
     st.integers(0, 47),
     st.integers(0, 55),
     st.integers(2, 40),
     st.integers(1, 190),
     st.floats(0, 1),
 )
-def test_one_target_anywhere_agrees_with_its_twin(kernels, quality, y, x, radius, neighbours, smoothness):
-    mask, model = strokes(), MODELS[quality]
+def test_one_target_anywhere_agrees_with_its_reference(
+    kernels, quality, y, x, radius, neighbours, smoothness
+):
+    mask, params = strokes(), PRESETS[quality]
     mask[y : y + 2, x : x + 3] = True
-    ours, theirs = (sheet_of(photo(), mask, model, smoothness)[1] for _ in range(2))
+    ours, theirs = (buffers_of(photo(), mask, params, smoothness)[1] for _ in range(2))
     target = np.array([[PAD + y, PAD + x, radius, neighbours]], np.intc)
-    kernels.Regressor(ours, model).fill(target)
-    twin.Regressor(theirs, model).fill(target)
-    assert_array_equal(ours.roles, theirs.roles)
-    for name in "planes", "guides", "residual", "doubt", "distance", "confidence":
+    kernels.PatchRegressor(ours, params.tables, params.regression).fill(target)
+    reference_kernels.PatchRegressor(theirs, params.tables, params.regression).fill(target)
+    assert_array_equal(ours.weight_classes, theirs.weight_classes)
+    for name in "planes", "components", "residual", "variance_terms", "distance", "confidence":
         assert_allclose(getattr(ours, name), getattr(theirs, name), rtol=2e-3, atol=2e-3, err_msg=name)
 
 
-@pytest.mark.parametrize("quality", MODELS)
+@pytest.mark.parametrize("quality", PRESETS)
 def test_tiles_of_a_round_may_run_in_any_order(kernels, quality):
-    model, mask = MODELS[quality], np.tile(strokes((26, 28)), (6, 6))
-    model = replace(model, effort=model.effort._replace(neighbours=14))
+    params, mask = PRESETS[quality], np.tile(strokes((26, 28)), (6, 6))
+    params = replace(params, search=params.search._replace(neighbours=14))
     results = []
     for direction in 1, -1:
-        canvas, sheet = sheet_of(photo(*mask.shape), mask, model)
-        targets = place_targets(canvas.places(canvas.holes), 0 * canvas.holes, canvas.state.shape, model, 0)
-        rounds = schedule(targets, sheet.penalty, np.ones(canvas.state.shape), model)
+        canvas, buffers = buffers_of(photo(*mask.shape), mask, params)
+        targets = place_targets(
+            canvas.coordinates(canvas.holes), 0 * canvas.holes, canvas.state.shape, params, 0
+        )
+        rounds = schedule(targets, buffers.penalty, np.ones(canvas.state.shape), params)
         assert max(map(len, rounds)) > 1
         for tiles in rounds:
             for tile in tiles[::direction]:
-                kernels.Regressor(sheet, model).fill(tile)
+                kernels.PatchRegressor(buffers, params.tables, params.regression).fill(tile)
         results.append(canvas.planes)
     assert_array_equal(*results)
 
@@ -77,7 +89,7 @@ def test_search_finds_the_patches_that_cdist_ranks_first():
     distances = cdist(patches, plane[29:32, 34:37].reshape(1, 9), "sqeuclidean", w=weights).ravel()
     rows, columns = np.divmod(distances.argsort()[1:11], 20)
     offsets = np.add.outer([-70, 0, 70], [-1, 0, 1]).ravel()
-    found = Field(plane, np.ones_like(plane), PAD, 0, 0).nearest(offsets, weights, 30, 35, 10, 10)
+    found = SearchSpace(plane, np.ones_like(plane), PAD, 0, 0).nearest(offsets, weights, 30, 35, 10, 10)
     assert set(found) == set((rows + 20) * 70 + columns + 25)
 
 

@@ -8,7 +8,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..report import errors_for
+from kcfa_fast._cli.report import errors_for
+
 from .picture import Picture
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from ..report import errors_for
+from kcfa_fast._cli.report import errors_for
 
 _SIDECARS = (".aux.xml", ".ovr", ".msk")  # GDAL reads these beside a file, so they change with it
 

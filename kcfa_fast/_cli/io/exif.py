@@ -12,7 +12,7 @@ from xml.etree import ElementTree
 from PIL import Image
 from PIL.ExifTags import IFD, Base
 
-from ..report import print_message
+from kcfa_fast._cli.report import print_message
 
 _PREFIX = b"Exif\0\0"
 

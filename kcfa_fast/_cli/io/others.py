@@ -5,8 +5,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from ..._tiles import tiles
-from ..._types import Array
+from kcfa_fast._core.tiles import tiles
+from kcfa_fast._core.types import Array
+
 from . import exif
 from .picture import Picture, as_stored, check_size, damaged
 

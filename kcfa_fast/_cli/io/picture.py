@@ -9,13 +9,13 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._types import Box
+from kcfa_fast._core.types import Box
 
 _SRGB_GAMMA = 45455  # as PNG stores it
 _USUAL_BANDS = 4  # the limit on pixels allows each this many
 
 # "bands" is everything that only a TIFF can describe: multispectral, or with premultiplied alpha.
-Model = Literal["grey", "RGB", "CMYK", "bands"]
+ColourModel = Literal["grey", "RGB", "CMYK", "bands"]
 
 # From stored to displayed, for each EXIF orientation: transpose?, then the row step and the column step.
 _ORIENTATIONS = {
@@ -35,7 +35,7 @@ class Picture:
     """Pixels as they are displayed, with what is needed to write them back."""
 
     pixels: NDArray[Any]  # (rows, columns, channels)
-    model: Model
+    model: ColourModel
     format: str | None = None  # of the file that it came from
     alpha: int | None = None  # the channel that is opacity
     bits: int | None = None  # if fewer than the dtype's; up to 8 bits are stretched over 0..255
@@ -53,7 +53,7 @@ class Picture:
     ) -> "Picture":
         """A picture of grey, RGB or CMYK pixels, whose one further channel, if any, is alpha."""
         pixels = np.atleast_3d(pixels)
-        model: Model = "CMYK" if is_cmyk else "grey" if pixels.shape[2] < 3 else "RGB"
+        model: ColourModel = "CMYK" if is_cmyk else "grey" if pixels.shape[2] < 3 else "RGB"
         colours = {"grey": 1, "RGB": 3, "CMYK": 4}[model]
         return cls(pixels, model, format, colours if pixels.shape[2] > colours else None, **rest)
 

@@ -15,7 +15,8 @@ import rasterio.shutil
 from rasterio.enums import ColorInterp, MaskFlags
 from rasterio.windows import Window
 
-from ..._types import Array, Bools, Box
+from kcfa_fast._core.types import Array, Bools, Box
+
 from .picture import Picture, check_size, damaged
 
 # Formats that hold their own pixels. Others, such as VRT, can name any file or server.
@@ -151,7 +152,7 @@ class Raster:
         rasterio.shutil.copy(work, draft, **self._creation_options())
 
     def write_errors(self, patches: Sequence[Patch], draft: Path) -> None:
-        """Write one band in the same place, which has the largest of the patches' values and is 0 elsewhere."""
+        """Write one band in the same place: the largest of the patches' values, and 0 elsewhere."""
         work = Path(f"{draft}.work")
         size = self.shape[1], self.shape[0], 1
         with rasterio.open(

@@ -10,9 +10,19 @@ import numpy as np
 import tifffile
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, PLANARCONFIG, RESUNIT
 
-from ..._types import Array
+from kcfa_fast._core.types import Array
+
 from . import tiff_exif
-from .picture import Model, Picture, Refusal, as_displayed, check_size, damaged, known_orientation, level_step
+from .picture import (
+    ColourModel,
+    Picture,
+    Refusal,
+    as_displayed,
+    check_size,
+    damaged,
+    known_orientation,
+    level_step,
+)
 
 _ORIENTATION = 274
 # The document's and the page's names, position and number, the computer, and the white point and primaries.
@@ -31,7 +41,7 @@ _BUFFER = 1 << 23  # bytes decoded or encoded at once
 _USUAL_TILE = 4096**2  # pixels; a larger tile must be no larger than twice its image on each side
 
 _PHOTOMETRICS = {"grey": PHOTOMETRIC.MINISBLACK, "RGB": PHOTOMETRIC.RGB, "CMYK": PHOTOMETRIC.SEPARATED}
-_MODELS: dict[tuple[int, int], Model] = {  # by photometric interpretation and channels other than alpha
+_MODELS: dict[tuple[int, int], ColourModel] = {  # by photometric interpretation and channels other than alpha
     (PHOTOMETRIC.MINISBLACK, 1): "grey",
     (PHOTOMETRIC.MINISWHITE, 1): "grey",
     (PHOTOMETRIC.RGB, 3): "RGB",

@@ -12,8 +12,9 @@ from typing import Any
 import numpy as np
 import pyvips
 
-from ..._types import Array
-from .picture import Model, Picture, Refusal, as_displayed, check_size, damaged, known_orientation
+from kcfa_fast._core.types import Array
+
+from .picture import ColourModel, Picture, Refusal, as_displayed, check_size, damaged, known_orientation
 
 _MM_PER_INCH = 25.4  # libvips counts pixels per millimetre
 _PNG_HEADER_SIZE = 33  # the signature and the IHDR chunk
@@ -32,7 +33,7 @@ _SAVERS: dict[str, tuple[str, dict[str, Any]]] = {
     # Without `exact`, lossless WebP still rewrites the colour of transparent pixels.
     "WebP": ("webpsave_target", {"lossless": True, "exact": True}),
 }
-_INTERPRETATIONS: dict[tuple[Model, int], str] = {  # by model and bytes a sample
+_INTERPRETATIONS: dict[tuple[ColourModel, int], str] = {  # by model and bytes a sample
     ("grey", 1): "b-w",
     ("grey", 2): "grey16",
     ("RGB", 1): "srgb",

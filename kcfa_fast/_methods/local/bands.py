@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._canvas import KNOWN, Canvas
-from ..._types import Array, Floats
+from kcfa_fast._core.canvas import Canvas
+from kcfa_fast._core.constants import KNOWN
+from kcfa_fast._core.types import Array, Floats
 
 # The least correlation of a channel's curvature with its group's. A band then loses at most about 4%, or 1%.
 COLOUR_CORRELATION = 0.85  # for three or four channels
@@ -19,15 +20,15 @@ MOST_SMOOTHER = 1.5  # a channel whose curvature is weaker by more, against its 
 FEWEST_STENCILS = 16  # with fewer whole ones, changes between known pixels stand in for curvature
 
 
-class Group(NamedTuple):
+class RelatedChannels(NamedTuple):
     channels: list[int]
     shares: Floats  # (C, 1): each channel's squared error, over the mean of the group's
 
 
-def group_channels(canvas: Canvas) -> list[Group]:
+def group_channels(canvas: Canvas) -> list[RelatedChannels]:
     """Split the channels into groups, by how they vary beside the holes."""
     if len(canvas.planes) == 1:
-        return [Group([0], np.ones((1, 1), np.float32))]
+        return [RelatedChannels([0], np.ones((1, 1), np.float32))]
     slope, curvature = _covariances(canvas)
     energies = curvature.diagonal()
     least = COLOUR_CORRELATION if len(energies) in (3, 4) else BAND_CORRELATION
@@ -48,18 +49,18 @@ def group_channels(canvas: Canvas) -> list[Group]:
             groups[0].append(channel)
         else:
             groups.append([channel])
-    return [Group(sorted(members), _shares(energies[sorted(members)])) for members in groups]
+    return [RelatedChannels(sorted(members), _shares(energies[sorted(members)])) for members in groups]
 
 
 def _covariances(canvas: Canvas) -> tuple[Array, Array]:
     """Of the channels' first differences, and of their Laplacians, at a sample of pixels near the holes."""
-    state, flat, rim = canvas.state, canvas.flat, canvas.rim
-    centres = canvas.beside(rim).ravel()
+    state, flat, boundary = canvas.state, canvas.flat, canvas.boundary
+    centres = canvas.neighbours(boundary).ravel()
     centres = centres[state.take(centres) == KNOWN]
-    beside = canvas.beside(centres)
+    beside = canvas.neighbours(centres)
     whole = (state.take(beside) == KNOWN).all(axis=0)
     if np.count_nonzero(whole) < FEWEST_STENCILS:
-        changes = np.diff(flat.take(np.concatenate([rim, centres]), axis=1).astype(np.float64))
+        changes = np.diff(flat.take(np.concatenate([boundary, centres]), axis=1).astype(np.float64))
         return (_products(changes),) * 2
     changes = flat.take(beside[:, whole], axis=1) - flat.take(centres[whole], axis=1)[:, None]
     changes, laplacians = changes.reshape(len(flat), -1).astype(np.float64), changes.sum(1, np.float64)

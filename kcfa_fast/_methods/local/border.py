@@ -4,11 +4,13 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..._canvas import PAD, Canvas
-from ..._kernels import Kernels
-from ..._types import Floats, Pixels
+from kcfa_fast._core.canvas import Canvas
+from kcfa_fast._core.constants import PAD
+from kcfa_fast._core.types import Floats, Pixels
+from kcfa_fast._kernels.protocol import Kernels
+
 from .holes import Holes
-from .smooth import Smoothness
+from .smoothness import Smoothness
 
 UNLIKE = 0.13  # the neighbours' mean squared distance, over the third derivative's energy; few holes pass it
 SOFT = 0.9  # the mean smoothness from which interpolation is a fair second guess
@@ -20,7 +22,7 @@ def soft_at_border(canvas: Canvas, holes: Holes, smoothness: Smoothness) -> Pixe
     """The pixels of deep holes that lie on the border, in soft surroundings."""
     if not holes.any_deep:
         return holes.pixels[:0]
-    (rows, columns), (height, width) = holes.places, canvas.state.shape
+    (rows, columns), (height, width) = holes.coordinates, canvas.state.shape
     touching = (rows == PAD) | (rows == height - PAD - 1) | (columns == PAD) | (columns == width - PAD - 1)
     return holes.pixels[touching & holes.seeded & (smoothness.smooth > SOFT)]
 
@@ -30,7 +32,7 @@ def interpolated_shares(
 ) -> Floats:
     """Each missing pixel's share of biharmonic fill: some in a seed's hole if no patch resembles it."""
     shares = np.zeros(len(holes.pixels), np.float32)
-    members, starts, _, _ = kernels.components(canvas.state, seeds)
+    members, starts, _, _ = kernels.connected_holes(canvas.state, seeds)
     for start, stop in pairwise(starts.tolist()):
         pixels = members[start:stop]
         own = holes.pixels.searchsorted(pixels)

@@ -5,25 +5,27 @@ from typing import Literal
 
 import numpy as np
 
-from ..._canvas import KNOWN, Canvas
-from ..._kernels import Kernels
-from ..._threads import Crew
-from ..._types import Bools, Floats, Pixels
-from ..axes import principal_axes
-from ..texture import synthesise
+from kcfa_fast._core.canvas import Canvas
+from kcfa_fast._core.constants import KNOWN
+from kcfa_fast._core.parallel import TaskScope
+from kcfa_fast._core.types import Bools, Floats, Pixels
+from kcfa_fast._kernels.protocol import Kernels
+from kcfa_fast._ops.principal_axes import principal_axes
+from kcfa_fast._ops.robust_range import RobustRange
+from kcfa_fast._ops.texture.synthesis import synthesise
+from kcfa_fast._ops.value_range import within_known_range
+
 from .estimate import Assessment
 from .holes import Holes
-from .isolated import mirror_known
-from .limits import within_known_range
-from .outliers import Surroundings
 from .plain import Boundaries, grain
+from .unbounded import mirror_known
 
 COLOURS = 3  # principal components that the texture pass compares
 TEXTURE_DEPTH = 10  # in a shallower hole, texture costs more in error than it gives in looks
 TEXTURE_MARGIN = 3  # a deep hole's texture reaches this much further than that, into its corners
 
 
-def texture_zone(
+def texture_region(
     canvas: Canvas, holes: Holes, texture: Literal["deep"] | bool | None, kernels: Kernels
 ) -> Bools | None:
     """Which missing pixels get texture, if any do."""
@@ -37,13 +39,19 @@ def texture_zone(
 
 
 def add_texture(
-    canvas: Canvas, holes: Holes, zone: Bools, found: Assessment, sweeps: int, kernels: Kernels, crew: Crew
+    canvas: Canvas,
+    holes: Holes,
+    target_region: Bools,
+    found: Assessment,
+    sweeps: int,
+    kernels: Kernels,
+    scope: TaskScope,
 ) -> None:
-    """Replace the estimate in the zone. Each plain hole copies from its own crop, and the rest together."""
+    """Texture the target region. Each plain hole copies from its own crop, and the rest together."""
     strength, error = 1 - found.exact, np.sqrt(found.variance.mean(axis=0))
-    total, rest = np.count_nonzero(zone), zone.copy()
-    if (isolated := zone & found.isolated).any():
-        rest[isolated] = ~mirror_known(canvas, holes.pixels[isolated])
+    total, rest = np.count_nonzero(target_region), target_region.copy()
+    if (unbounded := target_region & found.unbounded).any():
+        rest[unbounded] = ~mirror_known(canvas, holes.pixels[unbounded])
     plain = Boundaries(canvas, holes.pixels[rest & holes.deep], kernels).plain_holes(
         textured=True, small_too=True
     )
@@ -54,7 +62,7 @@ def add_texture(
         if strength[:, chosen].any():  # Exact data has no texture.
             plane = np.zeros(part.state.shape, np.float32)
             plane.put(part.holes, error[numbers])
-            share, is_plain = crew.share(len(pixels) / total), part is not canvas
+            share, is_plain = scope.share(len(pixels) / total), part is not canvas
             values = _textured(part, pixels, plane, strength[:, chosen], is_plain, sweeps, kernels, share)
             canvas.put(holes.pixels[chosen], values)
 
@@ -67,13 +75,13 @@ def _textured(
     is_plain: bool,
     sweeps: int,
     kernels: Kernels,
-    crew: Crew,
+    scope: TaskScope,
 ) -> Floats:
     extremes, estimate = kernels.cell_extremes(canvas.planes, canvas.state), canvas.flat.take(pixels, axis=1)
-    surroundings = Surroundings(extremes, canvas.cells(canvas.places(pixels)), kernels)
+    robust_range = RobustRange(extremes, canvas.cells(canvas.coordinates(pixels)), kernels)
     axes = principal_axes(canvas, COLOURS)
-    texture = synthesise(surroundings.without_outliers(canvas), pixels, axes, error, sweeps, kernels, crew)
+    texture = synthesise(robust_range.without_outliers(canvas), pixels, axes, error, sweeps, kernels, scope)
     if texture is None:
         texture = estimate + grain(canvas, pixels) if is_plain else estimate
-    texture = within_known_range(texture, extremes, surroundings.bounds)
+    texture = within_known_range(texture, extremes, robust_range.bounds)
     return within_known_range(estimate + strength * (texture - estimate), extremes)

@@ -4,18 +4,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._canvas import Canvas
-from ..._kernels import Kernels
-from ..._threads import Crew
-from ..._types import Bools, Floats
-from ..axes import principal_axes
+from kcfa_fast._core.canvas import Canvas
+from kcfa_fast._core.parallel import TaskScope
+from kcfa_fast._core.types import Bools, Floats
+from kcfa_fast._kernels.protocol import Kernels
+from kcfa_fast._ops.principal_axes import principal_axes
+
 from .bands import group_channels
-from .error import error_variance
 from .holes import Holes
-from .isolated import find_isolated, known_variance
-from .level import Estimator
-from .model import Model
+from .multiscale import MultiscaleFill
+from .params import LocalParams
 from .plain import Boundaries
+from .unbounded import find_unbounded, known_variance
+from .uncertainty import error_variance
 
 SHALLOWEST_PLAIN = 2  # no hole this shallow draws on anything beyond a margin as wide
 
@@ -25,11 +26,17 @@ class Assessment(NamedTuple):
 
     variance: Floats  # (C, N), the expected squared error
     exact: Floats  # (C, N), the share of the estimate that is plain interpolation
-    isolated: Bools  # (N,), whether the pixel's hole touches no known one
+    unbounded: Bools  # (N,), whether the pixel's hole touches no known one
 
 
 def estimate(
-    canvas: Canvas, holes: Holes, model: Model, textured: bool, assess: bool, kernels: Kernels, crew: Crew
+    canvas: Canvas,
+    holes: Holes,
+    params: LocalParams,
+    textured: bool,
+    assess: bool,
+    kernels: Kernels,
+    scope: TaskScope,
 ) -> Assessment | None:
     """Fill the canvas, one group of related channels at a time."""
     groups = group_channels(canvas)
@@ -37,13 +44,13 @@ def estimate(
     seeds = holes.pixels[holes.squared_depth.take(holes.pixels) > SHALLOWEST_PLAIN**2]
     for channels, shares in groups:
         part = canvas if len(groups) == 1 else Canvas(canvas.planes[channels], canvas.state.copy())
-        found = _estimate_together(part, holes, model, assess, kernels, crew.share(1 / len(groups)))
+        found = _estimate_together(part, holes, params, assess, kernels, scope.share(1 / len(groups)))
         if len(seeds):
             boundaries = Boundaries(part, seeds, kernels)
             boundaries.mend_small_strays()
             for pixels, crop in boundaries.plain_holes(textured):
-                own_holes = Holes(crop, model.thin_depth, kernels)
-                again = _estimate_together(crop, own_holes, model, assess, kernels, crew.share(0))
+                own_holes = Holes(crop, params.thin_depth, kernels)
+                again = _estimate_together(crop, own_holes, params, assess, kernels, scope.share(0))
                 part.put(pixels, crop.flat.take(own_holes.pixels, axis=1))
                 if assess:
                     found[:, holes.pixels.searchsorted(pixels)] = again
@@ -53,18 +60,18 @@ def estimate(
             variance[channels], exact[channels] = shares * found[0], found[1]
     if not assess:
         return None
-    isolated = find_isolated(canvas, holes, kernels)
-    if isolated.any():
-        variance[:, isolated], exact[:, isolated] = known_variance(canvas), 0
-    return Assessment(variance, exact, isolated)
+    unbounded = find_unbounded(canvas, holes, kernels)
+    if unbounded.any():
+        variance[:, unbounded], exact[:, unbounded] = known_variance(canvas), 0
+    return Assessment(variance, exact, unbounded)
 
 
 def _estimate_together(
-    canvas: Canvas, holes: Holes, model: Model, assess: bool, kernels: Kernels, crew: Crew
+    canvas: Canvas, holes: Holes, params: LocalParams, assess: bool, kernels: Kernels, scope: TaskScope
 ) -> Floats:
     """Returns the mean variance and the exact share as two rows, which are empty unless ``assess``."""
-    estimator = Estimator(principal_axes(canvas, model.guides), model, assess, kernels)
-    evidence = estimator.fill(canvas, holes, crew)
-    if evidence is None:
+    multiscale = MultiscaleFill(principal_axes(canvas, params.components), params, assess, kernels)
+    terms = multiscale.fill(canvas, holes, scope)
+    if terms is None:
         return np.empty((2, 0), np.float32)
-    return np.array([error_variance(evidence, kernels).take(holes.pixels), evidence.exact])
+    return np.array([error_variance(terms, kernels).take(holes.pixels), terms.exact])

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from ..._canvas import KNOWN, Canvas
-from ..._kernels import Kernels
-from ..._types import Array, Bools
+from kcfa_fast._core.canvas import Canvas
+from kcfa_fast._core.constants import KNOWN
+from kcfa_fast._core.types import Array, Bools
+from kcfa_fast._kernels.protocol import Kernels
 
 SEED_MARGIN = 2  # a deep hole's seed reaches this much further than its depth, into its corners
 
@@ -16,8 +17,8 @@ class Holes:
         state = self._state = canvas.state
         self._kernels = kernels
         self.pixels = canvas.holes
-        self.places = canvas.hole_places
-        self.cells = canvas.cells(self.places)
+        self.coordinates = canvas.hole_coordinates
+        self.cells = canvas.cells(self.coordinates)
         self.squared_depth = kernels.squared_distance(state == KNOWN, thin_depth + 1)
         self.deep = self.squared_depth.take(self.pixels) > thin_depth**2
         self.any_deep = bool(np.count_nonzero(self.deep))

@@ -10,10 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._canvas import HOLE, INNER, KNOWN, PAD, VOID, Canvas
-from ..._fork_safe import import_lazily
-from ..._kernels import Kernels
-from ..._types import Array, Bools, Box, Floats, Pixels
+from kcfa_fast._core.canvas import INNER, Canvas
+from kcfa_fast._core.constants import EXCLUDED, HOLE, KNOWN, PAD
+from kcfa_fast._core.fork_safe import import_lazily
+from kcfa_fast._core.types import Array, Bools, Box, Floats, Pixels
+from kcfa_fast._kernels.protocol import Kernels
+from kcfa_fast._ops.pyramid import spread_from
 
 SMALL = 1000  # pixels in a hole
 THIN = 2.5  # pixels for each of the boundary's; a web of scratches has fewer, and needs no crop
@@ -42,7 +44,7 @@ class Boundaries:
 
     def __init__(self, canvas: Canvas, seeds: Pixels, kernels: Kernels) -> None:
         self._canvas, self._kernels = canvas, kernels
-        self._members, self._starts, self._boundary, self._ends = kernels.components(canvas.state, seeds)
+        self._members, self._starts, self._boundary, self._ends = kernels.connected_holes(canvas.state, seeds)
         sizes, lengths = self._starts[1:] - self._starts[:-1], self._ends[1:] - self._ends[:-1]
         self._bounded = lengths >= SHORTEST_BOUNDARY
         self._large = self._bounded & (sizes > np.clip(SMALL, THIN * lengths, THICK * lengths))
@@ -64,9 +66,9 @@ class Boundaries:
         widths = high - low + LEAST_TOLERANCE
         strayed = self._small & (np.maximum(low - lowest, highest - high) > STRAY * widths).any(axis=0)
         for (pixels, boundary), width in zip(self._holes(strayed), widths.T[strayed], strict=True):
-            places = canvas.places(pixels)
+            places = canvas.coordinates(pixels)
             if _has_bold_edge(canvas, _box_round(canvas, places, SMALL_CONTEXT), width):
-                squares = np.square(places[:, :, None] - canvas.places(boundary)[:, None]).sum(axis=0)
+                squares = np.square(places[:, :, None] - canvas.coordinates(boundary)[:, None]).sum(axis=0)
                 weights = squares**-1.5  # inverse distances, to the power that continues a slope
                 values = np.einsum("cb,pb->cp", canvas.flat.take(boundary, axis=1), weights)
                 canvas.put(pixels, values / weights.sum(axis=1))
@@ -97,7 +99,7 @@ def _plain_crop(
 ) -> Canvas | None:
     """The hole's surroundings with their marks hidden, if its boundary is plain and there are any."""
     shading = _Shading(canvas, boundary[:: len(boundary) // BOUNDARY_SAMPLES + 1])
-    places = canvas.places(pixels)
+    places = canvas.coordinates(pixels)
     depth = 2 * len(pixels) // len(boundary)  # as for a disc
     box = rows, columns = _box_round(canvas, places, CONTEXT + depth)
     if not _has_bold_edge(canvas, box, shading.tolerances):
@@ -105,25 +107,25 @@ def _plain_crop(
 
     planes, known = canvas.planes[:, rows, columns], canvas.state[box] == KNOWN
     crop, corner = canvas.crop(box), np.array([[rows.start], [columns.start]]) - PAD
-    own, rim = (
+    own, own_boundary = (
         np.ravel_multi_index(tuple(lines - corner), crop.state.shape)
-        for lines in (places, canvas.places(boundary))
+        for lines in (places, canvas.coordinates(boundary))
     )
     deviation = np.zeros(crop.state.shape, np.float32)
     deviation[INNER] = shading.deviation(planes, *np.ogrid[rows, columns]) * known
-    long = _long_marks(deviation > BOLD, rim, kernels)
+    long = _long_marks(deviation > BOLD, own_boundary, kernels)
     short = (deviation > BOLD) & ~long
     if not (deviation[short] > 2 * BOLD).any():
         return None
-    if textured and short.take(rim).mean() > FAIR_SAMPLE * short.sum() / known.sum():
+    if textured and short.take(own_boundary).mean() > FAIR_SAMPLE * short.sum() / known.sum():
         return None
     # The soft edge of a mark goes with it.
     hidden = kernels.squared_distance(deviation > 1, 2) < 4
-    hidden.put(rim, deviation.take(rim) > 1)
+    hidden.put(own_boundary, deviation.take(own_boundary) > 1)
     hidden &= kernels.squared_distance(long, 3) > 4
-    crop.state[INNER] = np.where(known & ~hidden[INNER], np.uint8(KNOWN), np.uint8(VOID))
+    crop.state[INNER] = np.where(known & ~hidden[INNER], np.uint8(KNOWN), np.uint8(EXCLUDED))
     crop.state.put(own, HOLE)
-    crop.spread(crop.state < VOID, kernels)  # to leave no trace of the marks
+    spread_from(crop, crop.state < EXCLUDED, kernels)  # to leave no trace of the marks
     return crop if (crop.state == KNOWN).any() else None
 
 
@@ -132,7 +134,7 @@ def _long_marks(marks: Bools, boundary: Pixels, kernels: Kernels) -> Bools:
     inner = np.zeros_like(marks)
     inner[INNER][1:-1, 1:-1] = True
     for seeds in boundary, np.flatnonzero(marks & ~inner):
-        members = kernels.components(marks * np.uint8(HOLE), seeds[marks.take(seeds)])[0]
+        members = kernels.connected_holes(marks * np.uint8(HOLE), seeds[marks.take(seeds)])[0]
         marks = np.zeros_like(marks)
         marks.put(members, True)
     return marks
@@ -154,7 +156,7 @@ class _Shading:
     """A quadratic surface through most of a boundary's pixels, and how closely they follow it."""
 
     def __init__(self, canvas: Canvas, boundary: Pixels) -> None:
-        values, places = canvas.flat.take(boundary, axis=1).astype(np.float64), canvas.places(boundary)
+        values, places = canvas.flat.take(boundary, axis=1).astype(np.float64), canvas.coordinates(boundary)
         self._centre, self._size = places.mean(axis=1).tolist(), float(np.ptp(places, axis=1).max()) / 2 + 1
         terms = np.array(np.broadcast_arrays(*self._terms(*places)))
         self._level = np.sort(values)[:, len(boundary) // 2]
@@ -166,7 +168,7 @@ class _Shading:
             self._weights = np.linalg.solve(normal, np.einsum("cai,ci->ca", kept, values)[..., None])[..., 0]
             residuals = values - np.einsum("ca,ai->ci", self._weights, terms)
 
-        beside = canvas.beside(boundary)
+        beside = canvas.neighbours(boundary)
         changes = canvas.flat.take(beside, axis=1) - canvas.flat.take(boundary, axis=1)[:, None]
         changes = np.sort(np.abs(changes[:, canvas.state.take(beside) == KNOWN]))
         slope = changes[:, changes.shape[1] // 2] if changes.size else 0

@@ -2,30 +2,33 @@
 
 import numpy as np
 
-from ..._canvas import PAD
-from ..._types import Array, Bools, Floats, Pixels
-from .model import PITCH, Model
+from kcfa_fast._core.constants import PAD, PITCH
+from kcfa_fast._core.types import Array, Bools, Floats, Pixels
 
-LONE = 2  # an effort's place in Model.efforts, after 0 for the full one and 1 for the calm one
+from .params import LocalParams
+
+ISOLATED = 2  # an effort's place in Model.efforts, after 0 for the full one and 1 for the calm one
 
 
-def choose_efforts(contrast: Floats, lone: Bools, model: Model) -> Array:
+def choose_searches(contrast: Floats, isolated: Bools, params: LocalParams) -> Array:
     """Each missing pixel's effort, from the range of values round it."""
     squares = np.square(contrast, dtype=np.float64)
-    return np.where(lone, LONE, squares < model.calm_contrast**2 * squares.sum() / len(squares))
+    return np.where(isolated, ISOLATED, squares < params.low_contrast**2 * squares.sum() / len(squares))
 
 
-def place_targets(places: Pixels, efforts: Array, shape: tuple[int, ...], model: Model, sweep: int) -> Array:
+def place_targets(
+    places: Pixels, searches: Array, shape: tuple[int, ...], params: LocalParams, sweep: int
+) -> Array:
     """Rows of (y, x, search radius, number of neighbours): one in each square that holds any of the places.
 
     Each effort has its own grid of squares. The first sweep's straddle the multiples of the stride, where
     lost blocks have their edges.
     """
     parts = []
-    for effort in np.bincount(efforts).nonzero()[0].tolist():
-        stride, *size = model.efforts[effort]
+    for search in np.bincount(searches).nonzero()[0].tolist():
+        stride, *size = params.searches[search]
         shift, span = (sweep + 1) * stride // 2, shape[1] // stride + sweep + 2
-        down, across = (places.compress(efforts == effort, axis=1) + shift) // stride
+        down, across = (places.compress(searches == search, axis=1) + shift) // stride
         squares = np.bincount(down * span + across).nonzero()[0]
         targets = np.empty((len(squares), 4), np.intc)
         for axis, line in enumerate(np.divmod(squares, span)):
@@ -36,7 +39,7 @@ def place_targets(places: Pixels, efforts: Array, shape: tuple[int, ...], model:
     return np.concatenate(parts)
 
 
-def schedule(targets: Array, penalty: Floats, squared_depth: Array, model: Model) -> list[list[Array]]:
+def schedule(targets: Array, penalty: Floats, squared_depth: Array, params: LocalParams) -> list[list[Array]]:
     """Rounds of tiles of targets.
 
     Tiles are coloured 2 x 2, so none of a round can see what another writes, and they run in parallel.
@@ -45,10 +48,10 @@ def schedule(targets: Array, penalty: Floats, squared_depth: Array, model: Model
     if len(targets) == 1:
         return [[targets]]
     y, x = targets[:, 0], targets[:, 1]
-    side = model.effort.radius + PITCH
+    side = params.search.radius + PITCH
     down, across = (y - PAD) // side, (x - PAD) // side
     colour, tile = down % 2 * 2 + across % 2, down * penalty.shape[1] + across
-    lateness = penalty[y, x] / model.hole_penalty + model.depth_key * np.sqrt(squared_depth[y, x])
+    lateness = penalty[y, x] / params.hole_penalty + params.depth_key * np.sqrt(squared_depth[y, x])
     order = np.lexsort((lateness, tile))
     targets, tile = targets[order], tile[order]
     starts = [0, *((tile[1:] != tile[:-1]).nonzero()[0] + 1).tolist()]

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._shared import fill_or_copy, plane
+from kcfa_fast.compat._shared import fill_or_copy, plane
+
 from . import xphoto
 
 __all__ = ["INPAINT_NS", "INPAINT_TELEA", "inpaint", "xphoto"]

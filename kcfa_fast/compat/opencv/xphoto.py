@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._shared import fill_or_copy, plane
+from kcfa_fast.compat._shared import fill_or_copy, plane
 
 __all__ = ["INPAINT_FSR_BEST", "INPAINT_FSR_FAST", "INPAINT_SHIFTMAP", "inpaint"]
 

@@ -1,42 +1,42 @@
-"""The twins of the kernels in ``src/``."""
+"""The reference kernels of the kernels in ``src/``."""
 
-from .biharmonic import Biharmonic
-from .clustered import Clustered
-from .criminisi import Exemplars
-from .factors import leading_eigenpairs
-from .filters import (
+from .image.biharmonic import Biharmonic
+from .image.filters import (
     blur,
-    cast_roles,
     cell_energies,
     cell_extremes,
-    components,
-    enlarge,
-    halve,
+    classify_pixels,
+    connected_holes,
+    downsample,
     maximum,
     project,
     squared_distance,
+    upsample,
 )
-from .gram import gaussian_gram
-from .local import Regressor
-from .texture import match, vote
+from .linalg.eigen import leading_eigenpairs
+from .linalg.gram import gaussian_gram
+from .methods.clustered.clustered import ClusteredFiller
+from .methods.criminisi import CriminisiFiller
+from .methods.local.local import PatchRegressor
+from .patches.patchmatch import match, vote
 
 __all__ = [
     "Biharmonic",
-    "Clustered",
-    "Exemplars",
-    "Regressor",
+    "ClusteredFiller",
+    "CriminisiFiller",
+    "PatchRegressor",
     "blur",
-    "cast_roles",
     "cell_energies",
     "cell_extremes",
-    "components",
-    "enlarge",
+    "classify_pixels",
+    "connected_holes",
+    "downsample",
     "gaussian_gram",
-    "halve",
     "leading_eigenpairs",
     "match",
     "maximum",
     "project",
     "squared_distance",
+    "upsample",
     "vote",
 ]

@@ -1,0 +1,1 @@
+"""Arrays that need more than their values: Dask, xarray and palette images."""

@@ -1,0 +1,167 @@
+"""Filling one chunk, with as much of its neighbours as its holes need."""
+
+import math
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from scipy.ndimage import distance_transform_edt
+
+from kcfa_fast._core.boxes import grow, within
+from kcfa_fast._core.nodata import has_data
+from kcfa_fast._core.options import Options
+from kcfa_fast._core.types import Array, Bools, Box
+from kcfa_fast._pipeline.regions import BLOCK, CONTEXT, OVERLAP, context_for
+
+from .protocol import InpaintFunction
+
+LEAST_MARGIN = OVERLAP + CONTEXT  # what a thin hole on the chunk's border needs
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Where a chunk and its neighbours lie in the raster."""
+
+    shape: tuple[int, int]
+    core: Box
+    boxes: list[Box]  # of the neighbourhood's chunks in raster order, the core among them
+    done: list[bool]  # which of them are already filled
+
+    @property
+    def extent(self) -> Box:
+        first, last = self.boxes[0], self.boxes[-1]
+        return slice(first[0].start, last[0].stop), slice(first[1].start, last[1].stop)
+
+    @property
+    def side(self) -> int:
+        return max(max(_sides(box)) for box in self.boxes)
+
+    @property
+    def sees_all(self) -> bool:
+        return all(side >= length for side, length in zip(_sides(self.extent), self.shape, strict=True))
+
+    @property
+    def deepest(self) -> int:
+        """The depth of the widest hole whose far side can be seen from its edge."""
+        return max(self.shape) if self.sees_all else self.side // 2
+
+    def window(self, margin: int) -> Box:
+        return _intersection(grow(self.core, margin, self.shape, (True, True)), self.extent)
+
+    def gather(self, chunks: list[Array], window: Box) -> Array:
+        """A new array of the chunks' parts inside the window."""
+        gathered = np.empty((*_sides(window), chunks[0].shape[2]), chunks[0].dtype)
+        for chunk, box in zip(chunks, self.boxes, strict=True):
+            shared = _intersection(box, window)
+            if min(_sides(shared)) > 0:
+                gathered[within(shared, window)] = chunk[within(shared, box)]
+        return gathered
+
+
+def fill_chunk(
+    fill: InpaintFunction,
+    options: Options,
+    layout: Layout,
+    images: list[Array],
+    masks: list[Bools],
+    sources: list[Bools] | None = None,
+) -> Array | tuple[Array, Array]:
+    with_error = options.return_error
+    own = layout.boxes.index(layout.core)
+    if not masks[own].any():
+        planes = images[own].shape[2] if with_error == "channels" else 1
+        error = np.zeros((*_sides(layout.core), planes), np.float32)
+        return (images[own], error) if with_error else images[own]
+
+    measure = partial(_depth, layout, images, masks, sources, options.nodata)
+    # A hole goes on past the border, and what bounds it there shapes this side's fill.
+    depth, beyond = 0, OVERLAP
+    while (deeper := int(min(measure(beyond), layout.deepest))) > depth:
+        depth, beyond = deeper, OVERLAP + 2 * deeper
+    if depth == layout.deepest and not layout.sees_all:
+        _check_width(layout, measure(0))
+    window = layout.window(beyond + context_for(depth))
+    image, missing = layout.gather(images, window), layout.gather(masks, window)
+    pending = [
+        np.broadcast_to(False, mask.shape) if done else mask
+        for mask, done in zip(masks, layout.done, strict=True)
+    ]
+    unfilled = layout.gather(pending, window)
+    holes = np.zeros_like(unfilled)
+    near = within(layout.window(beyond), window)
+    holes[near] = unfilled[near]
+
+    source = ~(unfilled & ~holes).any(axis=2)
+    if sources is not None:
+        source &= layout.gather(sources, window)[..., 0] | (missing & ~unfilled).any(axis=2)
+    result = fill(image, holes[..., 0] if holes.shape[2] == 1 else holes, source, 2, image, options)
+    core = within(layout.core, window)
+    return (image[core].copy(), np.atleast_3d(result[1][core]).copy()) if with_error else image[core].copy()
+
+
+def _depth(
+    layout: Layout,
+    images: list[Array],
+    masks: list[Bools],
+    sources: list[Bools] | None,
+    nodata: tuple[float, ...],
+    beyond: int,
+) -> float:
+    """How far the holes in the chunk and this far beyond are from pixels to learn from, to within a block."""
+    margin = LEAST_MARGIN
+    while True:
+        window = layout.window(beyond + margin)
+        missing = layout.gather(masks, window)
+        usable = ~missing
+        if images[0].dtype.kind == "f" or nodata:
+            usable = usable & has_data(layout.gather(images, window), nodata)
+        if sources is not None:
+            usable &= layout.gather(sources, window)
+        own = np.zeros_like(missing)
+        core = within(layout.window(beyond), window)
+        own[core] = missing[core]
+        depth = _furthest(_blocks(own), _blocks(usable))
+        if depth <= margin or window == layout.extent:
+            return depth
+        margin *= 2
+
+
+def _check_width(layout: Layout, depth: float) -> None:
+    side = layout.side
+    if depth > layout.deepest:
+        rows, columns = layout.core
+        enough = side * (math.ceil(2 * min(depth, 2 * side) / side) + 1)
+        raise ValueError(
+            f"a hole in image[{rows.start}:{rows.stop}, {columns.start}:{columns.stop}] is more than "
+            f"{side} pixels across, too wide for these chunks; rechunk to at least its width, "
+            f"such as {enough} x {enough}, or leave it out of the mask"
+        )
+
+
+def _blocks(flags: Bools) -> Bools:
+    """Which blocks have a flag set, for each channel."""
+    for axis in (0, 1):
+        flags = np.logical_or.reduceat(flags, np.arange(0, flags.shape[axis], BLOCK), axis=axis)
+    return flags
+
+
+def _furthest(holes: Bools, usable: Bools) -> float:
+    furthest = 0.0
+    for hole, known in zip(
+        *(np.moveaxis(flags, 2, 0) for flags in np.broadcast_arrays(holes, usable)), strict=True
+    ):
+        if (hole & ~known).any():
+            distance = np.asarray(distance_transform_edt(~known))[hole].max() if known.any() else math.inf
+            furthest = max(furthest, BLOCK * float(distance))
+    return furthest
+
+
+def _sides(box: Box) -> tuple[int, int]:
+    return box[0].stop - box[0].start, box[1].stop - box[1].start
+
+
+def _intersection(one: Box, other: Box) -> Box:
+    rows, columns = (
+        slice(max(a.start, b.start), min(a.stop, b.stop)) for a, b in zip(one, other, strict=True)
+    )
+    return rows, columns

@@ -1,0 +1,1 @@
+"""Array types, shared constants, the canvas, options and threads."""

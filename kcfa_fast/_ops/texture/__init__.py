@@ -1,0 +1,1 @@
+"""Texture synthesis for deep holes."""

@@ -1,0 +1,117 @@
+"""One level of the texture pass: a grid of patches over the holes, and the source of each."""
+
+from functools import partial
+
+import numpy as np
+
+from kcfa_fast._core.constants import CELL, PAD
+from kcfa_fast._core.parallel import TaskScope
+from kcfa_fast._core.types import Array, Floats
+from kcfa_fast._kernels.arguments import MatchArguments
+from kcfa_fast._kernels.protocol import Kernels
+
+from .features import FeatureLevel
+from .params import PARAMS
+
+FAR_LINK = 3  # odd, so that it joins nodes of opposite colours; also the grid's frame of empty nodes
+STEPS = np.array([(0, -1), (0, 1), (-1, 0), (1, 0)])
+NODES_PER_TASK = 384  # about half a millisecond
+REUSE_SIGMA = 0.75  # in cells; sources this near each other count as the same stamp
+LEAST_VARIANCE = np.float32(1e-6)  # the rounding of planes whose contrast is near 1
+
+
+def _contrast_penalty(level: FeatureLevel, kernels: Kernels) -> Floats:
+    """A factor for each cell that falls with its contrast. Distance alone would favour dull patches."""
+    samples = level.features[0, ::2, ::2]
+    mean, square = kernels.blur(np.array([samples, samples**2]), PARAMS.contrast_sigma / 2)[
+        :, :: CELL // 2, :: CELL // 2
+    ]
+    variance = np.maximum(square - mean**2, 0)
+    variance += PARAMS.contrast_floor * np.median(variance) + LEAST_VARIANCE
+    return np.ascontiguousarray(variance ** np.float32(-PARAMS.contrast_exponent / 2))
+
+
+class NearestNeighbourField:
+    """Nodes are the grid's patches that touch the target region, numbered by their place in the grid."""
+
+    def __init__(self, level: FeatureLevel, number: int, sweeps: int, kernels: Kernels) -> None:
+        self._kernels, self.sweeps = kernels, sweeps
+        self.side, self.stride, self.rounds = PARAMS.levels[min(number, len(PARAMS.levels) - 1)]
+        target_region, usable, stride = level.target_region, level.usable, self.stride
+        self.features = level.features.copy()
+        self.pixels = target_region.ravel().nonzero()[0]
+        self.weights = usable.astype(np.float32)
+        depth = np.minimum(level.depth.take(self.pixels) / 2**number, PARAMS.decay_depth)
+        self.weights.put(self.pixels, PARAMS.hole_weight * PARAMS.depth_decay**depth)
+        touching, self.barred = (
+            kernels.maximum(np.array([target_region, ~usable], np.float32), self.side // 2) > 0
+        )
+        self.sources = (~self.barred).ravel().nonzero()[0]
+        self.penalty = self._contrast_penalty = _contrast_penalty(level, kernels)  # for each cell
+
+        self.width = target_region.shape[1]
+        active = np.pad(touching[PAD:-PAD:stride, PAD:-PAD:stride], FAR_LINK)
+        self.grid = active.shape
+        rows, columns = np.nonzero(active)
+        self._y, self._x = (PAD + (side - FAR_LINK) * stride for side in (rows, columns))
+        self.nodes = rows * self.grid[1] + columns
+        self.centres = (self._y * self.width + self._x).astype(np.intc)
+        self.matches = np.full(active.size, -1, np.intc)  # each node's source's centre
+        # From a node to its neighbours: the step in the grid, and in the planes.
+        moves = np.array([(self.grid[1], stride * self.width), (1, stride)])
+        self.links = (np.vstack([STEPS, FAR_LINK * STEPS]) @ moves).astype(np.intc)
+        pairs = np.stack([self.nodes, self.centres], axis=1).astype(np.intc)
+        colours = (pairs[(rows + columns) % 2 == colour] for colour in (0, 1))
+        self._tasks = [np.array_split(nodes, len(nodes) // NODES_PER_TASK + 1) for nodes in colours]
+
+    @property
+    def found(self) -> Array:
+        return self.matches[self.nodes]
+
+    def inherit(self, coarse: "NearestNeighbourField") -> None:
+        """Start from the offsets of the level at half the size, or else from the next source after them."""
+        stride = coarse.stride
+        row, column = (((side - PAD) // 2 + stride // 2) // stride for side in (self._y, self._x))
+        y, x = np.divmod(coarse.matches[(row + FAR_LINK) * coarse.grid[1] + column + FAR_LINK], coarse.width)
+        wanted = self.centres + 2 * ((y - PAD - row * stride) * self.width + x - PAD - column * stride)
+        barred = self.barred.take(wanted, mode="clip")
+        wanted[barred] = self.sources.take(self.sources.searchsorted(wanted[barred]), mode="clip")
+        self.matches[self.nodes] = wanted
+
+    def search(self, turn: int, scope: TaskScope) -> None:
+        """Sweep the nodes as a chequerboard, so that those searched together never read each other."""
+        found = self.found
+        if found[0] >= 0:
+            y, x = np.divmod(found, self.width)
+            uses = np.bincount(y // CELL * self.penalty.shape[1] + x // CELL, minlength=self.penalty.size)
+            cover = uses.reshape(1, *self.penalty.shape).astype(np.float32) * (self.stride / CELL) ** 2
+            cover = self._kernels.blur(cover, REUSE_SIGMA)[0]
+            self.penalty = self._contrast_penalty * (
+                1 + PARAMS.reuse_penalty * np.maximum(cover - PARAMS.free_uses, 0)
+            )
+        arguments = MatchArguments(
+            self.features,
+            self.weights,
+            self.penalty,
+            self.barred,
+            self.sources,
+            self.links,
+            self.matches,
+            self.side,
+            PARAMS.coherence,
+        )
+        for sweep in range(self.sweeps):
+            match = partial(self._kernels.match, arguments, turn * self.sweeps + sweep, PARAMS.radius)
+            for tasks in self._tasks:
+                scope.share(0.5 / self.sweeps).run(match, tasks)
+
+    def vote(self, planes: Floats, shifts: Floats, sigma: float) -> Floats:
+        """The target region's values, as (C, N): the average of the shifted source patches over each."""
+        profile = np.exp(-0.5 * ((np.arange(self.side) - (self.side - 1) / 2) / sigma) ** 2, dtype=np.float32)
+        window, found = np.outer(profile, profile), self.found
+
+        def total(plane: Floats, shift: Floats) -> Floats:
+            return self._kernels.vote(plane, self.centres, found, shift, window, self.pixels)
+
+        weights = total(np.zeros(planes.shape[1:], np.float32), np.ones_like(shifts[0]))
+        return np.array([total(plane, shift) / weights for plane, shift in zip(planes, shifts, strict=True)])

@@ -1,0 +1,72 @@
+"""The texture pass: copies real patches into deep holes, guided by the least-error estimate."""
+
+import numpy as np
+
+from kcfa_fast._core.canvas import Canvas
+from kcfa_fast._core.parallel import TaskScope
+from kcfa_fast._core.types import Floats, Pixels
+from kcfa_fast._kernels.protocol import Kernels
+
+from .features import FeatureLevel
+from .nnf import NearestNeighbourField
+from .params import PARAMS
+from .tone import blend_seams, clip_to_estimate, limit_tone_offsets, tone_offsets
+
+FINEST_SHARE = 0.75  # of the work; each level has a quarter of the nodes of the last
+
+
+def synthesise(
+    canvas: Canvas,
+    pixels: Pixels,
+    axes: Floats,
+    error: Floats,
+    sweeps: int,
+    kernels: Kernels,
+    scope: TaskScope,
+) -> Floats | None:
+    """Textured values for the pixels, as (C, N), or None if there is no whole patch to copy."""
+    target_region = np.zeros(canvas.state.shape, bool)
+    target_region.put(pixels, True)
+    level = FeatureLevel.of(canvas, target_region, axes, error, kernels)
+    field = NearestNeighbourField(level, 0, sweeps, kernels)
+    if not len(field.sources):
+        return None
+    _arrange(field, level, 0, kernels, scope)
+
+    tones = kernels.blur(canvas.planes, PARAMS.band_sigma)
+    shifts = blend_seams(
+        field, tones, limit_tone_offsets(tone_offsets(field, level, tones, len(tones), kernels), field, level)
+    )
+    own = tones.reshape(len(tones), -1).take(pixels, axis=1)
+    # Only the tones fade in: the estimate's detail would show as a soft ring.
+    copied = np.minimum(level.depth.take(pixels) / PARAMS.boundary, 1)
+    values = own + copied * (field.vote(tones, shifts, PARAMS.tone_sigma) - own)
+    return values + field.vote(np.subtract(canvas.planes, tones, out=tones), 0 * shifts, PARAMS.detail_sigma)
+
+
+def _arrange(
+    field: NearestNeighbourField, level: FeatureLevel, number: int, kernels: Kernels, scope: TaskScope
+) -> None:
+    """Choose each node's source, from coarse to fine."""
+    inherited = level.depth.max() > PARAMS.coarsest_depth * 2**number and _inherit(
+        field, level, number, kernels, scope
+    )
+    tones = kernels.blur(level.features, PARAMS.band_sigma)
+    for turn in range(field.rounds):
+        if turn or inherited:
+            shifts = tone_offsets(field, level, tones, level.colours, kernels)
+            values = clip_to_estimate(field.vote(field.features, shifts, PARAMS.vote_sigma), field, level)
+            Canvas(field.features, level.state).put(field.pixels, values)
+        field.search(turn, scope.share(FINEST_SHARE / field.rounds))
+
+
+def _inherit(
+    field: NearestNeighbourField, level: FeatureLevel, number: int, kernels: Kernels, scope: TaskScope
+) -> bool:
+    """Start from the arrangement at half the size, if there is enough to copy there."""
+    coarse_level = level.downsampled(kernels)
+    coarse = NearestNeighbourField(coarse_level, number + 1, field.sweeps, kernels)
+    if enough := len(coarse.sources) >= PARAMS.fewest_sources:
+        _arrange(coarse, coarse_level, number + 1, kernels, scope.share(1 - FINEST_SHARE))
+        field.inherit(coarse)
+    return enough

@@ -1,0 +1,195 @@
+"""Reading the part of the image that a region is filled from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from kcfa_fast._core.boxes import bounding_box, grow
+from kcfa_fast._core.constants import EXCLUDED, HOLE, KNOWN
+from kcfa_fast._core.fork_safe import cached_property, import_lazily
+from kcfa_fast._core.nodata import has_data
+from kcfa_fast._core.types import Array, Bools, Box, Bytes, Periodic, Pixels
+
+from .regions import CONTEXT, OVERLAP, Region
+from .validation import ChannelGroup
+
+ENOUGH_KNOWN = 256  # a window grows until it has about one patch's worth of pixels to learn from
+SOURCE_BLOCK = 32  # side of the blocks in which a distant source is looked for
+
+
+@dataclass(frozen=True)
+class RegionResult:
+    """The values for the missing pixels of a region's core."""
+
+    core: Box
+    channels: list[int]
+    pixels: Array  # (N,), flat indices into the core
+    values: Array  # (C, N)
+
+    @property
+    def places(self) -> tuple[Pixels, Pixels]:
+        """The pixels' rows and columns in the core."""
+        pixels, width = self.pixels.astype(np.intp), self.core[1].stop - self.core[1].start
+        rows = pixels // width
+        return rows, pixels - rows * width
+
+    def write(self, image: Array) -> None:
+        rows, columns = self.places
+        rows, columns = rows + self.core[0].start, columns + self.core[1].start
+        if image.flags.c_contiguous and type(image) is np.ndarray:  # flat indices are twice as fast
+            flat, starts = image.reshape(-1), (rows * image.shape[1] + columns) * image.shape[2]
+            for channel, values in zip(self.channels, self.values, strict=True):
+                flat[channel:][starts] = values
+        else:
+            image[rows, columns, np.array(self.channels)[:, None]] = self.values
+
+
+@dataclass(frozen=True)
+class Window:
+    """Some rows and columns of the image, in rising order. On a periodic axis they may pass its edges."""
+
+    rows: Pixels
+    columns: Pixels
+
+    @classmethod
+    def of(cls, box: Box) -> "Window":
+        return cls(np.arange(box[0].start, box[0].stop), np.arange(box[1].start, box[1].stop))
+
+    def joined(self, other: "Window") -> "Window":
+        """Both windows, without the rows and columns that lie between them."""
+        return Window(np.union1d(self.rows, other.rows), np.union1d(self.columns, other.columns))
+
+    def locate(self, box: Box) -> Box:
+        """The place of a box of the image in the window."""
+        top, bottom = self.rows.searchsorted((box[0].start, box[0].stop)).tolist()
+        left, right = self.columns.searchsorted((box[1].start, box[1].stop)).tolist()
+        return slice(top, bottom), slice(left, right)
+
+    def read(self, array: Array) -> Array:
+        """The window's part of an array; a view where that is possible."""
+        (top, bottom), (left, right) = ((lines.item(0), lines.item(-1) + 1) for lines in self.lines)
+        is_inside = top >= 0 and left >= 0 and bottom <= array.shape[0] and right <= array.shape[1]
+        if is_inside and (len(self.rows), len(self.columns)) == (bottom - top, right - left):
+            return array[top:bottom, left:right]
+        return array[np.ix_(self.rows % array.shape[0], self.columns % array.shape[1])]
+
+    @property
+    def lines(self) -> tuple[Pixels, Pixels]:
+        return self.rows, self.columns
+
+
+@dataclass(frozen=True)
+class Crop:
+    """What a window shows of a layer."""
+
+    window: Window
+    values: Array  # (H, W, C), in the image's dtype
+    usable: Bools  # the pixels that may be learned from
+    state: Bytes  # KNOWN, HOLE or EXCLUDED
+
+    def select(self, channels: list[int]) -> "Crop":
+        whole = len(channels) == self.values.shape[2]
+        return self if whole else Crop(self.window, self.values[..., channels], self.usable, self.state)
+
+
+class Reader:
+    """Reads the crops of one layer."""
+
+    def __init__(self, group: ChannelGroup, periodic: Periodic) -> None:
+        self._group, self._periodic, self._shape = group, periodic, group.mask.shape
+
+    def crop(self, region: Region, earlier: Sequence[RegionResult]) -> Crop:
+        """The region with its context, in which the earlier fills count as known."""
+        filled = grow(region.core, region.overlap, self._shape, self._periodic)
+        box = region.core
+        if region.overlap > OVERLAP:
+            box = bounding_box(Window.of(filled).read(self._group.mask), filled)
+        near = Window.of(grow(box, region.context, self._shape, self._periodic))
+        window, values, missing, usable = self._with_enough_known(near, region)
+        if earlier:
+            values = values.copy()
+            for fill in earlier:
+                self._overlay(fill, window, values, usable)
+            missing &= ~usable
+        state = ~usable * np.uint8(EXCLUDED - KNOWN)
+        holes = window.locate(filled)
+        state[holes] -= missing[holes] * np.uint8(EXCLUDED - HOLE)
+        return Crop(window, values, usable, state)
+
+    def _read(self, window: Window) -> tuple[Window, Array, Bools, Bools]:
+        """The window, its values, and its missing and its usable pixels."""
+        group = self._group
+        values = window.read(group.image)
+        if len(group.channels) < values.shape[2]:
+            values = values[..., group.channels]
+        missing = window.read(group.mask) != group.mask.dtype.type(0)
+        usable = ~missing
+        if group.source is not None:
+            usable &= window.read(group.source) != 0
+        for plane in range(values.shape[2] if values.dtype.kind == "f" or group.nodata else 0):
+            usable &= has_data(values[..., plane], group.nodata)
+        if group.hidden is not None:
+            hidden = window.read(group.hidden)
+            for channel in group.channels:
+                usable &= ~hidden[..., channel]
+        return window, values, missing, usable
+
+    def _with_enough_known(self, near: Window, region: Region) -> tuple[Window, Array, Bools, Bools]:
+        """Read the window, joined to the nearest known pixels if it has too few of its own."""
+        wanted = ENOUGH_KNOWN
+        if self._group.source is not None and region.context > CONTEXT:
+            # A deep hole needs a fair sample of a distant source, not a sliver of its edge.
+            wanted = max(wanted, int(np.count_nonzero(self._group.mask[region.core])))
+        parts, reach = self._read(near), CONTEXT
+        while np.count_nonzero(parts[3]) < wanted:
+            if len(near.rows) >= self._shape[0] and len(near.columns) >= self._shape[1] and parts[3].any():
+                break
+            row, column = ((side.start + side.stop) // 2 // SOURCE_BLOCK for side in region.core)
+            rows, columns = (
+                slice(line * SOURCE_BLOCK, (line + 1) * SOURCE_BLOCK)
+                for line in self._nearest_usable[:, row, column].tolist()
+            )
+            parts = self._read(near.joined(Window.of(grow((rows, columns), reach, self._shape))))
+            if np.count_nonzero(parts[3]) >= self._usable_counts.sum():
+                break
+            reach *= 2
+        return parts
+
+    @cached_property
+    def _usable_counts(self) -> Array:
+        """The number of usable pixels in each block of the whole image."""
+        height, width = self._shape
+        counts = []
+        for top in range(0, height, SOURCE_BLOCK):
+            usable = self._read(Window.of((slice(top, min(top + SOURCE_BLOCK, height)), slice(0, width))))[3]
+            counts.append(np.add.reduceat(usable.sum(axis=0, dtype=np.int16), range(0, width, SOURCE_BLOCK)))
+        return np.array(counts)
+
+    @cached_property
+    def _nearest_usable(self) -> Array:
+        """For each block, the row and column of the nearest one that has usable pixels."""
+        if not self._usable_counts.any():
+            cause = (
+                "the mask covers every pixel"
+                if self._group.mask.all()
+                else "each pixel outside the mask is NaN, infinite, no-data or outside source"
+            )
+            raise ValueError(f"nothing is known to fill from: {cause} (in a mask, non-zero means missing)")
+        transform = import_lazily("scipy.ndimage").distance_transform_edt
+        return transform(self._usable_counts == 0, return_distances=False, return_indices=True)
+
+    def _overlay(self, fill: RegionResult, window: Window, values: Array, usable: Bools) -> None:
+        """Copy a fill into the window's arrays, wherever the window shows its pixels."""
+        numbers = np.full([side.stop - side.start for side in fill.core], -1, np.int32)
+        numbers.put(fill.pixels, np.arange(len(fill.pixels)))
+        rows, columns = (
+            lines % length - side.start
+            for lines, length, side in zip(window.lines, self._shape, fill.core, strict=True)
+        )
+        down = np.flatnonzero((rows >= 0) & (rows < numbers.shape[0]))
+        across = np.flatnonzero((columns >= 0) & (columns < numbers.shape[1]))
+        shown = numbers[np.ix_(rows[down], columns[across])]
+        y, x = np.nonzero(shown >= 0)
+        values[down[y], across[x]] = fill.values.T[shown[y, x]]
+        usable[down[y], across[x]] = True

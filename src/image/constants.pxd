@@ -1,0 +1,34 @@
+"""The constants that Python shares. kcfa_fast/_core/constants.py explains them."""
+
+cdef enum:
+    PAD = 12
+    CELL = 4
+    KNOWN = 0
+    HOLE = 1
+    SEEDED = 2
+    EXCLUDED = 3
+    OUTSIDE = 4
+    BIHARMONIC_CHANNELS = 4
+    MAX_RADIUS = 63
+    LABEL_BITS = 14
+    HALF = 7
+    PITCH = 16
+    UNFILLED = 32
+    FILLED = 34
+    MAX_COMPONENTS = 3
+    ADJACENT = 4
+    NEAR_CREDIT = 4
+    ENERGIES = 3
+    ENERGY_STEP = 4
+    MAX_PATCH_SIZE = 63
+    OVERSHOOT = 4
+    ISOPHOTE_REACH = 2
+    CERTAIN = 65536
+    SUPPORT_REACH = 5
+    LEAST_MEMBERS = 8
+    MAX_CLUSTERS = 16
+    SAMPLE_BLOCK = 16
+
+cdef extern from *:
+    const double BLUR_REACH "2.5"
+    const float FLAT_VARIANCE "1e-12f"
