@@ -91,3 +91,17 @@ def test_a_palette_photograph_is_filled_by_its_colours():
     assert (
         psnr(truth, table[indices], MASK) > psnr(truth, kcfa_fast.inpaint(truth, MASK), MASK) - 0.5
     )  # for rounding to it
+
+
+@pytest.mark.parametrize("count", [7, 12])
+def test_ordered_zones_with_nan_gaps_stay_whole(count):
+    field = gaussian_filter(np.random.default_rng(0).normal(size=SHAPE), 12)
+    zones = np.digitize(field, np.quantile(field, np.arange(1, count) / count)).astype(np.float32)
+    assert np.isin(kcfa_fast.inpaint(np.where(MASK, np.nan, zones)), zones).all()
+
+
+@pytest.mark.parametrize("count", [6, 30])
+def test_ragged_holes_are_filled_better_than_by_the_nearest_neighbour(count):
+    fields = gaussian_filter(np.random.default_rng(1).normal(size=(count + 1, 256, 256)), (0, 5, 5))
+    classes, mask = fields[1:].argmax(axis=0), fields[0] > 1.2 * fields[0].std()
+    assert (kcfa_fast.inpaint(classes, mask) != classes).sum() < (nearest(classes, mask) != classes).sum()

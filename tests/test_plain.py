@@ -1,5 +1,7 @@
 """Holes whose own boundary is plain, whatever lies beyond it."""
 
+import io
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -91,3 +93,25 @@ def test_no_stars_are_invented(inpaint, seed):
     mask = discs(Y.shape, 20, 60)
     filled = inpaint(100 + stars + NOISE[..., 0], mask)
     assert filled[binary_erosion(mask, iterations=4)].max() < 120
+
+
+@pytest.mark.parametrize("quality", [70, 95])
+def test_a_jpegs_ringing_is_no_mark(quality):
+    mask = box(44, 60, 61, 120)
+    bubble = with_margin(with_margin(photo(180, 240, 200), mask, 6, 0), mask, 4, 255)
+    for image, hole in (bubble, mask), (page(), box(51, 0, 50, 240)):
+        Image.fromarray(image).save(file := io.BytesIO(), "JPEG", quality=quality)
+        assert kcfa_fast.inpaint(np.array(Image.open(file)), hole)[hole].min() > 205
+
+
+def test_one_erased_line_keeps_the_papers_grain():
+    paper, mask = np.clip(page() - 15.0 + 5 * NOISE[..., 0], 0, 255).astype(np.uint8), box(56, 0, 19, 240)
+    assert kcfa_fast.inpaint(paper, mask)[mask].std() == pytest.approx(5, rel=0.3)
+    assert kcfa_fast.inpaint(paper, mask, texture=False)[mask].std() < 3
+
+
+def test_sparse_counts_keep_their_mean_and_their_error():
+    counts, mask = np.random.default_rng(0).poisson(0.15, Y.shape).astype(np.float32), disc(Y.shape, 25)
+    filled, error = kcfa_fast.inpaint(counts, mask, return_error=True)
+    assert filled[mask].mean() == pytest.approx(0.15, rel=0.5)
+    assert error[mask].mean() == pytest.approx(counts.std(), rel=0.5)

@@ -66,3 +66,18 @@ def test_longitudes_round_the_globe_wrap(prepare, name, longitudes, attributes, 
     grid = prepare(xr.DataArray(values, {name: (name, longitudes, attributes)}, ("lat", name)))
     assert_array_equal(kcfa_fast.inpaint(grid), kcfa_fast.inpaint(grid.data, periodic=(False, wraps)))
     assert_array_equal(kcfa_fast.inpaint(grid, periodic=False), kcfa_fast.inpaint(grid.data))
+
+
+def test_a_plane_with_other_names_is_inferred_or_refused():
+    cube = np.where(strokes(), np.nan, np.moveaxis(photo(), -1, 0))
+    expected = kcfa_fast.inpaint(cube, channel_axis=0)
+    dates = np.arange(3).astype("datetime64[D]").astype("datetime64[ns]")
+    for dims, coords in [
+        (("depth", "j", "i"), {}),
+        (("k", "nlat", "nlon"), {}),
+        (("k", "j", "i"), {"k": dates}),
+        (("k", "j", "i"), {"lat": (("j", "i"), BAND)}),
+    ]:
+        assert_array_equal(kcfa_fast.inpaint(xr.DataArray(cube, coords, dims)), expected)
+    with pytest.raises(ValueError, match="channel_axis=0"):
+        kcfa_fast.inpaint(xr.DataArray(cube))

@@ -15,9 +15,10 @@ from .protocol import InpaintFunction
 # What a dimension's name, or its coordinate's axis, standard_name or units, may be. The attributes are CF's.
 LONGITUDE = {"lon", "long", "longitude", "degrees_east", "degree_east", "degrees_e", "degree_e", "degreese"}
 LATITUDE = {"lat", "latitude", "degrees_north", "degree_north", "degrees_n", "degree_n", "degreesn"}
-COLUMNS = LONGITUDE | {"x", "col", "column", "width", "easting", "rlon", "projection_x_coordinate"}
-ROWS = LATITUDE | {"y", "row", "northing", "rlat", "projection_y_coordinate"}
-CHANNELS = ("band", "channel", "rgb", "variable", "wavelength", "time")  # the first of these that it has
+COLUMNS = LONGITUDE | {"x", "nx", "nlon", "rlon", "col", "column", "width", "easting", "west_east"}
+ROWS = LATITUDE | {"y", "ny", "nlat", "rlat", "row", "northing", "south_north"}
+# Where that leaves a choice, the first of these that the array has is taken as its channels.
+CHANNELS = ("band", "channel", "rgb", "variable", "wavelength", "time", "t", "depth", "level", "lev", "z")
 NODATA_ATTRIBUTES = ("_FillValue", "missing_value", "nodata")
 FULL_CIRCLE = 360
 
@@ -35,7 +36,7 @@ def fill_labelled(
     query = as_image(np.broadcast_to(np.zeros((), image.dtype), image.shape), channel_axis)
     if out is not None:
         check_out(out, query)
-    order = _ordered_dimensions(image, mask, channel_axis)
+    order, is_guess = _ordered_dimensions(image, mask, channel_axis)
     plane = [name for name in image.dims if name in order[:2]]
 
     periodic = options.periodic
@@ -49,7 +50,7 @@ def fill_labelled(
         image.data.transpose(axes),
         _ordered("mask", mask, image, order),
         _ordered("source", source, image, order),
-        2,
+        -1 if is_guess else 2,  # As for a plain array, -1 refuses an unlikely number of channels.
         None if out is None else out.transpose(axes),
         options,
     )
@@ -61,26 +62,37 @@ def fill_labelled(
     return filled, xr.DataArray(error, like.coords, order[: error.ndim]).transpose(*like.dims)
 
 
-def _ordered_dimensions(image: xr.DataArray, mask: Any, channel_axis: Any) -> list[Hashable]:
-    """The rows, the columns and then any channels."""
-    plane, channels = list(image.dims), []
+def _ordered_dimensions(image: xr.DataArray, mask: Any, channel_axis: Any) -> tuple[list[Hashable], bool]:
+    """The rows, the columns and then any channels; and whether nothing says which the channels are."""
+    plane, choices = list(image.dims), []
     if image.ndim == 3:
+        # The latitudes and longitudes of a curved grid span its plane.
+        spanned = {
+            dim for coordinate in image.coords.values() if coordinate.ndim == 2 for dim in coordinate.dims
+        }
         others = [name for name in plane if not _words(image, name) & (ROWS | COLUMNS)]
-        lacking = [name for name in plane if name not in mask.dims] if isinstance(mask, xr.DataArray) else []
-        named = [name for word in CHANNELS for name in others if word in _words(image, name)]
-        if channel_axis != -1:
-            channels = [plane[channel_axis]]
-        else:
-            channels = lacking if len(lacking) == 1 else named[:1] or others[-1:] or plane[-1:]
-        plane.remove(channels[0])
+        choices = [
+            [] if channel_axis == -1 else [plane[channel_axis]],
+            [name for name in plane if name not in mask.dims] if isinstance(mask, xr.DataArray) else [],
+            others,
+            [name for word in CHANNELS for name in others if word in _words(image, name)][:1],
+            [name for name in others if name not in spanned],
+        ]
+    channels = next((names for names in choices if len(names) == 1), plane[2:])
+    plane = [name for name in plane if name not in channels]
     if _words(image, plane[0]) & COLUMNS or _words(image, plane[1]) & ROWS:
         plane.reverse()
-    return plane + channels
+    return plane + channels, channels not in choices
 
 
 def _words(image: xr.DataArray, name: Hashable) -> set[str]:
-    attributes = image[name].attrs
-    words = {str(word).lower() for word in (name, *map(attributes.get, ("axis", "standard_name", "units")))}
+    coordinate = image[name]
+    given = (
+        name,
+        *map(coordinate.attrs.get, ("axis", "standard_name", "units")),
+        "time" * (coordinate.dtype.kind == "M"),
+    )
+    words = {str(word).lower().removeprefix("projection_").removesuffix("_coordinate") for word in given}
     return words | {word.removesuffix("s") for word in words}
 
 

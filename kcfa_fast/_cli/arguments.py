@@ -23,7 +23,7 @@ _INPAINT_OPTIONS = (
     "workers",
 )
 
-_PERIODIC = {"rows": (True, False), "columns": (False, True), "both": (True, True)}
+PERIODIC = {"rows": (True, False), "columns": (False, True), "both": (True, True)}
 
 _EXAMPLES = """\
 examples:
@@ -105,7 +105,7 @@ def _parser() -> argparse.ArgumentParser:
         action=argparse.BooleanOptionalAction,
         help="whether values are classes (default: detect)",
     )
-    add("--periodic", choices=_PERIODIC, help="the axes that wrap round; a panorama's columns do")
+    add("--periodic", choices=PERIODIC, help="the axes that wrap round; a panorama's columns do")
     add("--source", type=Path, metavar="FILE", help="a mask of the only pixels to learn from")
     add("--patch-size", type=_count, metavar="N", help="the side of a patch")
     add("--n-clusters", type=_count, metavar="N", help="clusters for each target patch")
@@ -143,7 +143,7 @@ def inpaint_options(arguments: argparse.Namespace) -> dict[str, Any]:
     """Return the options of `kcfa_fast.inpaint` that the user gave."""
     options = {name: value for name in _INPAINT_OPTIONS if (value := getattr(arguments, name)) is not None}
     if arguments.periodic is not None:
-        options["periodic"] = _PERIODIC[arguments.periodic]
+        options["periodic"] = PERIODIC[arguments.periodic]
     if arguments.error_map is not None:
         options["return_error"] = True
     return options

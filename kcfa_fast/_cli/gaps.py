@@ -11,6 +11,7 @@ from kcfa_fast._core.nodata import is_nodata
 from kcfa_fast._core.tiles import flags_by_tiles, tiles
 from kcfa_fast._core.types import Array, Bools, Box
 
+from .arguments import PERIODIC
 from .io.picture import Picture
 
 if TYPE_CHECKING:
@@ -58,16 +59,19 @@ class Gaps:
         """As (rows, columns, bands)."""
         image = self._image
         # In a photograph one channel at 0 or 255 is just a colour. Elsewhere each band has its own gaps.
-        wanted = range(image.shape[2]) if image.is_rgb else bands
+        is_photograph = image.is_rgb and image.dtype.kind == "u"
+        wanted = range(image.shape[2]) if is_photograph else bands
         values = image.read(box, wanted)
         gaps = np.zeros(values.shape, bool) if isinstance(image, Picture) else image.masked(box, wanted)
         if self._nodata is not None:
             gaps |= is_nodata(values, self._nodata)
-        if image.is_rgb:
-            gaps[:] = (gaps[..., 0] & gaps[..., 1] & gaps[..., 2])[..., None]
+        if is_photograph:  # A picture's further channel is alpha, but a raster's may be any band.
+            gaps[..., : None if isinstance(image, Picture) else 3] = (
+                gaps[..., 0] & gaps[..., 1] & gaps[..., 2]
+            )[..., None]
         if values.dtype.kind == "f":
             gaps |= ~np.isfinite(values)
-        return gaps[..., list(bands)] if image.is_rgb else gaps
+        return gaps[..., list(bands)] if is_photograph else gaps
 
     def groups(self) -> list[BandGroup]:
         """Found in one pass over the file."""
@@ -105,4 +109,10 @@ def chosen_gaps(gaps: Windowed, arguments: Namespace) -> Bools:
     from kcfa_fast.masks import inner_gaps, narrow_gaps  # They import SciPy, which most runs do not need.
 
     chosen = flags_by_tiles(gaps.shape, 0, gaps.__getitem__) if arguments.fill_outside else inner_gaps(gaps)
+    if arguments.periodic is not None:  # A hole across the seam is enclosed once the seam is moved.
+        shift = [
+            length // 2 * wraps
+            for length, wraps in zip(gaps.shape, PERIODIC[arguments.periodic], strict=True)
+        ]
+        chosen |= np.roll(inner_gaps(np.roll(gaps[:, :], shift, (0, 1))), np.negative(shift), (0, 1))
     return chosen if arguments.max_gap is None else narrow_gaps(chosen, arguments.max_gap)

@@ -19,6 +19,7 @@ from .report import CommandError, errors_for, print_message
 if TYPE_CHECKING:
     from .io.raster import Raster
 
+_DOUBTFUL_SHARE = 0.25  # with this much erased, the rest of a sheet could as well be strokes
 _NEAR_COLOUR = 60  # levels; about what JPEG does to a stroke
 
 
@@ -97,7 +98,15 @@ class HoleFinder:
 
     def _marked(self, path: Path, image: "Raster | Picture", colour: tuple[int, ...] | None) -> Bools:
         if colour is None:
-            return masks.marked(image)
+            marked = masks.marked(image)
+            if (
+                isinstance(image, Picture)
+                and image.alpha is not None
+                and np.count_nonzero(marked) > _DOUBTFUL_SHARE * marked.size
+                and not image.pixels[..., image.alpha].any(where=marked)
+            ):
+                print_message(f"{path}: its transparent parts are taken as the mask; if not, see --invert")
+            return marked
         if self._arguments.tolerance is not None:
             return masks.coloured(image, colour, self._arguments.tolerance)
         if isinstance(image, Picture) and image.format == "JPEG":

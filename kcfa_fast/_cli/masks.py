@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 _PHOTOGRAPH_LEVELS = 32  # a drawn mask has most of its pixels on fewer
 _SAMPLE_PIXELS = 1 << 20
 _LEAST_STROKE = 64  # levels; under this the values are labels, not light
+_RINGING_REACH = 16  # pixels: the side of a JPEG's largest block
 _RIPPLES = 0.005  # peaks for each faint pixel, if those are ringing and no soft edge
 _UNEVEN = 0.1  # the share of faint pixels beside a slightly different one, if they are no labels
 _SOFT_EDGES = 0.08  # the share of the steps across an outline that have a half-tone, if it was anti-aliased
@@ -125,28 +126,44 @@ def _above_background(shape: tuple[int, ...], values: Callable[[Box], Array]) ->
         background = low if 0 < low < top / 2 else 0
         return flags_by_tiles(shape, 0, lambda box: values(box) != background)
 
+    def contrasts(box: Box) -> tuple[Array, Array]:
+        """The values over the background, and the largest within the reach of ringing."""
+        part = values(box) - np.uint8(low)
+        if np.count_nonzero(part) == np.count_nonzero(part == top - low):
+            return part, part  # Only half-tones need judging.
+        from scipy.ndimage import maximum_filter
+
+        return part, np.maximum(maximum_filter(part, 2 * _RINGING_REACH + 1), (top - low) // 16)
+
     faint = uneven = mottled = halftones = outline = 0
     peaks: list[int] = []
-    middle, quarter = (low + top) // 2, (top - low) // 4
-    for part in map(values, tiles(shape)):
-        if (is_faint := (part > low) & (part <= low + quarter)).any():
+    for part, near in map(contrasts, tiles(shape)):
+        if (is_faint := (part > 0) & (part <= near // 4)).any():
             faint += int(np.count_nonzero(is_faint))
-            uneven, mottled = (
-                uneven + _small_steps(part, is_faint),
-                mottled + _small_steps(part, part > middle),
-            )
-            outline += sum(int(np.count_nonzero(np.diff(part > middle, axis=axis))) for axis in (0, 1))
+            uneven += _small_steps(part, is_faint)
+            mottled += _small_steps(part, part > (top - low) // 2)
+            outline += sum(int(np.count_nonzero(np.diff(part > near // 2, axis=axis))) for axis in (0, 1))
             halftones += int(
-                np.count_nonzero((part > middle - quarter * 2 // 3) & (part < middle + quarter * 2 // 3))
+                np.count_nonzero((part > near // 3) & (part < near - near // 3) & (near >= _LEAST_STROKE))
             )
             peaks += _peaks(part, is_faint)
     is_veiled = faint > shape[0] * shape[1] / 2  # Coarse compression can lift the whole background.
-    rings = bool(peaks) and (is_veiled or (len(peaks) > _RIPPLES * faint and uneven > _UNEVEN * faint))
-    if (rings and halftones <= _SOFT_EDGES * outline) or (not halftones and mottled > _UNEVEN * outline):
-        return flags_by_tiles(shape, 0, lambda box: values(box) > middle)
-    if rings:  # The last of a soft edge is lost among the ripples, so the mask grows by a pixel.
-        return dilated(flags_by_tiles(shape, 0, lambda box: values(box) > max(peaks)), 1)
-    return flags_by_tiles(shape, 0, lambda box: values(box) > low)
+    ripples = len(peaks) > _RIPPLES * faint and uneven > _UNEVEN * faint
+    is_soft = halftones > _SOFT_EDGES * outline
+    # Lossy compression leaves peaks among the faint pixels, and never leaves a stroke quite flat.
+    if not (mottled or is_soft) or not (
+        ripples or (peaks and is_veiled) or (not halftones and mottled > _UNEVEN * outline)
+    ):
+        return flags_by_tiles(shape, 0, lambda box: values(box) > low)
+
+    def strokes(box: Box) -> Bools:
+        part, near = contrasts(box)
+        return part > np.maximum(
+            np.minimum(near // 4, max(peaks)) if is_soft else near // 3, (top - low) // 32
+        )
+
+    flags = flags_by_tiles(shape, _RINGING_REACH, strokes)
+    return dilated(flags, 1) if is_soft else flags  # The last of a soft edge is lost among the ripples.
 
 
 def _small_steps(values: Array, among: Bools) -> int:

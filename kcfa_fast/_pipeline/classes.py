@@ -3,7 +3,7 @@
 import numpy as np
 
 from kcfa_fast._core.canvas import INNER, Canvas
-from kcfa_fast._core.constants import LEAST_MEMBERS, PAD
+from kcfa_fast._core.constants import PAD
 from kcfa_fast._core.fork_safe import import_lazily
 from kcfa_fast._core.types import Array, Bools, Floats, Pixels
 
@@ -13,6 +13,8 @@ MAX_CLASSES = 64  # in one crop of a map that is recognised
 FEW_CLASSES = 16  # so few values are labels even if they only ever touch in order, unless they count up
 FEW_COUNTS = 6  # and so few are labels even then
 LEAST_REPEATS = 0.5  # the share of a class map's pixels that equal the one before, down and across
+LEAST_KAPPA = 0.25  # how far that share must go from chance towards 1; sparse counts repeat by chance
+PIXELS_PER_CLASS = 4  # known ones, at the least
 MOST_RAMPS = 0.15  # the share of its jumps that go on rising or falling at the next pixel, as soft edges do
 LEAST_SKIPS = 0.25  # the share of changes that skip a class, if the classes have no order
 SAMPLE_PIXELS = 2048  # enough to tell most photographs at a glance
@@ -39,14 +41,15 @@ def _is_class_map(crop: Crop) -> bool:
     if first.dtype.kind == "b" or not _could_be_labels(first.T, usable.T):
         return False
     classes, codes = _number_classes(crop)
-    most = min(MAX_CLASSES, np.count_nonzero(usable) / LEAST_MEMBERS)
+    most = min(MAX_CLASSES, np.count_nonzero(usable) / PIXELS_PER_CLASS)
     if not (1 < len(classes) <= most and _are_whole(classes) and _has_patches(codes, usable)):
         return False
 
     sequence = np.concatenate([codes[usable], codes.T[usable.T]])
     changes = np.flatnonzero(np.diff(sequence))
     before, after = sequence[changes], sequence[changes + 1]
-    counts_up = classes.shape[1] == 1 and int(classes[-1, 0]) - int(classes[0, 0]) < len(classes)
+    # Integers without gaps need no care, since rounding gives only values that exist.
+    counts_up = first.dtype.kind != "f" and len(classes) > int(classes.max()) - int(classes.min())
     in_order = np.mean(np.abs(after - before) > 1) < LEAST_SKIPS
     if in_order and len(classes) > (FEW_COUNTS if counts_up else FEW_CLASSES):
         return False  # a gradient, or terraces
@@ -55,7 +58,9 @@ def _is_class_map(crop: Crop) -> bool:
     steps = levels[after] - levels[before]
     jumps = np.abs(steps).max(axis=1) > 1.5 / scale
     ramps = (np.diff(changes) == 1) & ((steps[1:] * steps[:-1]).sum(axis=1) > 0) & (jumps[1:] | jumps[:-1])
-    hard_edged = np.count_nonzero(ramps) <= MOST_RAMPS * np.count_nonzero(jumps)
+    # Ordered zones have few jumps, all where they are narrow, so those say little.
+    edges = len(changes) * LEAST_SKIPS if in_order else np.count_nonzero(jumps)
+    hard_edged = np.count_nonzero(ramps) <= MOST_RAMPS * edges
     return bool(hard_edged or (len(classes) <= MAX_PLANES and jumps.mean() > 0.5))
 
 
@@ -69,13 +74,18 @@ def _could_be_labels(plane: Array, usable: Bools) -> bool:
 
 
 def _has_patches(codes: Pixels, usable: Bools) -> bool:
-    return _repeats_along_rows(codes, usable) and _repeats_along_rows(codes.T, usable.T)
+    chance = np.square(np.bincount(codes[usable]) / np.count_nonzero(usable)).sum()
+    least = max(LEAST_REPEATS, chance + LEAST_KAPPA * (1 - chance))
+    ways = (codes, usable), (codes.T, usable.T)  # A line has patches along itself only.
+    return all(_repeats_along_rows(*way) for way in ways) and any(
+        _repeats_along_rows(*way, least) for way in ways
+    )
 
 
-def _repeats_along_rows(plane: Array, usable: Bools) -> bool:
+def _repeats_along_rows(plane: Array, usable: Bools, least: float = LEAST_REPEATS) -> bool:
     pairs = usable[:, 1:] & usable[:, :-1]
     repeats = np.count_nonzero(pairs & (plane[:, 1:] == plane[:, :-1]))
-    return bool(repeats >= LEAST_REPEATS * np.count_nonzero(pairs))
+    return bool(repeats >= least * np.count_nonzero(pairs))
 
 
 def _are_whole(values: Array) -> bool:

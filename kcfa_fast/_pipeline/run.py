@@ -2,7 +2,7 @@
 
 import traceback
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, groupby
 from typing import Any, NamedTuple
@@ -130,9 +130,8 @@ def _fill_region(
         coding = (Indicators if is_class_map else RegionNormaliser)(crop.select(channels))
         canvas, scope = coding.canvas, TaskScope(pool, threads, task.missing * len(channels) / len(values))
         holes = canvas.holes
-        variance = METHODS[options.method].fill(
-            canvas, options.for_measurements() if is_class_map else options, kernels, scope
-        )
+        own_options = replace(options.for_measurements(), categorical=True) if is_class_map else options
+        variance = METHODS[options.method].fill(canvas, own_options, kernels, scope)
         filled = canvas.flat.take(holes, axis=1)
         values[channels] = coding.values(filled)
         if variance is not None:

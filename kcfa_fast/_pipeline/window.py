@@ -175,6 +175,8 @@ class Reader:
                 if self._group.mask.all()
                 else "each pixel outside the mask is NaN, infinite, no-data or outside source"
             )
+            if len(self._group.channels) < self._group.image.shape[2]:
+                cause += f" of channels {self._group.channels}"
             raise ValueError(f"nothing is known to fill from: {cause} (in a mask, non-zero means missing)")
         transform = import_lazily("scipy.ndimage").distance_transform_edt
         return transform(self._usable_counts == 0, return_distances=False, return_indices=True)

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 from PIL import Image, ImageDraw, ImageFont, ImageOps
-from scenes import photo
+from scenes import disc, photo
 from scipy import ndimage
 
 import kcfa_fast
@@ -174,3 +174,22 @@ def test_coloured_strokes_get_advice(run, refused, holes):
     assert "--mask-color" in refused("photo.png red.png")
     assert "--mask-color" in refused("mask.png photo.png")
     assert "--tolerance" in run("photo.png --mask-color 250,5,250").err
+
+
+def test_faint_marks_are_not_taken_for_ringing():
+    labels, lines, discs = np.zeros((3, 200, 200), np.uint8)
+    labels[20:60, 20:60], labels[62:160, 30:90] = 128, np.random.default_rng(0).integers(1, 4, (98, 60))
+    lines[10:40, 10:40] = lines[90::30, 10:190] = 255
+    lines = ndimage.gaussian_filter(lines, 2)
+    for lossless in labels, lines:
+        assert_array_equal(masks.marked(Picture.of(lossless)), lossless > 0)
+    discs[disc(discs.shape, 25, 50, 50)], discs[disc(discs.shape, 25, 140, 140)] = 255, 80
+    assert_array_equal(
+        masks.marked(Picture.of(np.array(through_jpeg(Image.fromarray(discs), 95)))), discs > 0
+    )
+
+
+def test_a_layer_that_is_mostly_strokes_gets_a_note(run, holes):
+    holes[:, :36] = True
+    painted(holes, (255, 255, 255, 255), (0, 0, 0, 0)).save("layer.png")
+    assert "transparent parts are taken as the mask" in run("photo.png layer.png").err

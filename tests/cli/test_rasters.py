@@ -291,3 +291,38 @@ def test_only_windows_of_a_large_raster_are_in_memory(run):
     assert peak_bytes(lambda: run("in.tif")) < 6000 * 6000 * 8 / 3
     with rasterio.open("in-filled.tif") as file:
         assert np.abs(file.read(1, window=((3000, 3200), (3000, 3200))) - TERRAIN).max() < 1
+
+
+@pytest.mark.parametrize(("dtype", "nodata", "band"), [("int16", -9999, 1), ("uint16", 0, 3)])
+def test_one_bands_gap_in_a_raster_tagged_rgb(run, dtype, nodata, band):
+    bands = np.array([TERRAIN] * 4, dtype)
+    bands[band, POND] = nodata
+    write_geotiff("in.tif", bands, nodata=nodata, photometric="RGB")
+    run("in.tif")
+    with rasterio.open("in-filled.tif") as file:
+        assert np.abs(file.read() - TERRAIN).max() < 5
+
+
+def test_metadata_of_other_domains_is_kept(run):
+    write_geotiff("in.tif", TERRAIN[None, :48, :64])
+    with rasterio.open("in.tif", "r+") as file:
+        file.update_tags(ns="IMAGERY", CLOUDCOVER="3")
+        file.update_tags(1, ns="IMAGERY", CENTRAL_WAVELENGTH_UM="0.5")
+    run("in.tif mask.png")
+    with rasterio.open("in-filled.tif") as file:
+        assert file.tags(ns="IMAGERY") == {"CLOUDCOVER": "3"}
+        assert file.tags(1, ns="IMAGERY") == {"CENTRAL_WAVELENGTH_UM": "0.5"}
+
+
+@pytest.mark.parametrize(("name", "world"), [("A.JPG", "A.JGW"), ("a.jpeg", "a.jpegw"), ("a.bmp", "a.wld")])
+def test_any_world_file_makes_a_picture_a_raster(run, rgb, name, world):
+    Image.fromarray(rgb).save(name)
+    Path(world).write_text("30\n0\n0\n-30\n500015\n3999985\n")
+    with rasterio.open(run(f"{name} mask.png").out.strip()) as file:
+        assert file.transform == PLACE["transform"]
+
+
+def test_a_hole_across_the_seam_is_enclosed(run):
+    write_geotiff("in.tif", np.where(np.roll(disc(Y.shape, 40), 100, axis=1), np.nan, TERRAIN)[None])
+    run("in.tif --periodic columns")
+    assert np.isfinite(band_of("in-filled.tif")).all()

@@ -98,3 +98,15 @@ def test_a_tiny_file_that_declares_a_huge_size_is_refused(refused, rgb, tags, wo
         for tag, value in tags.items():
             file.pages.first.tags[tag].overwrite(value, dtype=4)
     assert words in refused("in.tif --nodata 7")
+
+
+def test_an_ome_display_table_and_a_vendors_pixel_size_are_kept(run, rgb, holes):
+    table, fei = np.outer([256, 0, 0], np.arange(256)).astype(np.uint16), "[Scan]\r\nPixelWidth=2.5e-9\r\n"
+    tifffile.imwrite(
+        "in.ome.tif", rgb[..., 0], photometric="palette", colormap=table, extratags=[(34682, "s", 0, fei)]
+    )
+    run("in.ome.tif mask.png")
+    with tifffile.TiffFile("in-filled.ome.tif") as after:
+        assert_array_equal(after.asarray(), kcfa_fast.inpaint(rgb[..., 0], holes))
+        assert_array_equal(after.pages.first.colormap, table)
+        assert after.fei_metadata == {"Scan": {"PixelWidth": 2.5e-9}}

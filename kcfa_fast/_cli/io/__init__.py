@@ -1,5 +1,6 @@
 """Which library reads a file, and which writes it. Each is imported when it is first needed."""
 
+import mimetypes
 import os
 import re
 from collections.abc import Iterator
@@ -29,23 +30,9 @@ _FORMATS = {
     "JPEG 2000": (rb"\0\0\0\x0cjP  |\xff\x4f\xff\x51", "others"),
 }
 _GRIDS = {".img", ".asc", ".hgt", ".bil"}  # rasters of no picture format
-_WORLD_FILES = (".wld", ".pgw", ".pngw", ".jgw", ".jpgw", ".gfw", ".bpw")
 _CAMERA_RAW = {".arw", ".cr2", ".cr3", ".dng", ".nef", ".orf", ".pef", ".raf", ".rw2", ".srw"}
-_UNREAD = {
-    ".dcm",
-    ".dds",
-    ".exr",
-    ".fits",
-    ".hdr",
-    ".ico",
-    ".jxl",
-    ".pcx",
-    ".psd",
-    ".qoi",
-    ".svg",
-    ".tga",
-    ".xcf",
-}
+# Other pictures, besides those that the system's table of media types knows.
+_UNREAD = {".dcm", ".dds", ".eps", ".exr", ".fits", ".hdr", ".icns", ".jxl", ".psd", ".qoi", ".sgi", ".tga"}
 
 OUTPUTS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".jfif": "JPEG", ".webp": "WebP"}
 OUTPUTS |= {".tif": "TIFF", ".tiff": "TIFF"}
@@ -76,9 +63,13 @@ _HOLDS = {
 def is_image(path: Path) -> bool:
     """Whether a folder's entry is meant as an image, by its name or its content, readable or not."""
     suffix = path.suffix.lower()
-    if suffix == ".hdr" and path.with_suffix(".bil").exists():  # a raster's header
+    if suffix == ".hdr" and any(
+        os.path.exists(path.with_suffix(grid)) for grid in _GRIDS
+    ):  # a raster's header
         return False
-    if suffix in _SUFFIXES | _GRIDS | _CAMERA_RAW | _UNREAD:
+    if suffix in _SUFFIXES | _GRIDS | _CAMERA_RAW | _UNREAD or (
+        mimetypes.guess_type(f"a{suffix}")[0] or ""
+    ).startswith("image/"):
         return True
     return suffix not in (".ovr", ".msk") and has_signature(path)
 
@@ -106,14 +97,18 @@ def opened(path: Path, max_pixels: int) -> Iterator["Raster | list[Picture]"]:
             raise ValueError(f"not a PNG, JPEG, WebP or TIFF file, nor {', '.join(_READ_ONLY)} or a raster")
         if format == "TIFF":
             import_module(".tiff", __name__).check(path, max_pixels)
-        sidecars = [f"{path}.aux.xml", *(path.with_suffix(world) for world in _WORLD_FILES)]
+        worlds = [".wld", f"{suffix}w", f"{suffix[:2]}{suffix[-1:]}w"] if suffix else []  # as GDAL names them
+        sidecars = [
+            f"{path}.aux.xml",
+            *(path.with_suffix(case(w)) for w in worlds for case in (str.lower, str.upper)),
+        ]
         if format in (None, "TIFF", "JPEG 2000") or any(os.path.exists(str(name)) for name in sidecars):
             with import_module(".raster", __name__).opened(path, max_pixels) as raster:
                 if raster is not None:
                     yield raster
                     return
         if format is None:
-            raise ValueError("not a raster that GDAL can read")
+            raise ValueError("a damaged raster, or of a kind that is not read; GeoTIFF is")
         pages = import_module(f".{_FORMATS[format][1]}", __name__).read(path, format, max_pixels)
     yield pages
 

@@ -21,19 +21,29 @@ from .picture import Picture, check_size, damaged
 
 # Formats that hold their own pixels. Others, such as VRT, can name any file or server.
 _DRIVERS = ["GTiff", "JP2OpenJPEG", "PNG", "JPEG", "WEBP", "GIF", "BMP", "HFA", "AAIGrid", "SRTMHGT", "EHdr"]
+_DRIVERS += ["ENVI"]
 _LOSSLESS = {"NONE", "PACKBITS", "LZW", "DEFLATE", "ZSTD", "LZMA", "LERC", "LERC_DEFLATE", "LERC_ZSTD"}
 _SETTINGS = {
     "GDAL_CACHEMAX": 64 << 20,
     "GDAL_TIFF_INTERNAL_MASK": True,
     "GDAL_ERROR_ON_LIBJPEG_WARNING": True,
 }
+# Domains of metadata that GDAL derives from the file, or copies itself
+_OWN_DOMAINS = {
+    "IMAGE_STRUCTURE",
+    "DERIVED_SUBDATASETS",
+    "SUBDATASETS",
+    "RPC",
+    "COLOR_PROFILE",
+    "ENVI",
+    "EXIF",
+}
 _PREVIEW_SIDE = 4096
 
 logging.getLogger("rasterio").setLevel(logging.CRITICAL)  # Errors are reported once, by us.
 
-Patch = tuple[
-    Box, list[int], tuple[Array, Array], Array
-]  # a box, bands, places in the box, and (C, N) values
+# A box, bands, places in the box, and their (C, N) values
+Patch = tuple[Box, list[int], tuple[Array, Array], Array]
 
 
 @contextmanager
@@ -140,6 +150,9 @@ class Raster:
                 self._without_stale_metadata(), work, "GTiff", TILED=True, BIGTIFF="IF_SAFER"
             )
         with rasterio.open(work, "r+") as copy:
+            for band in copy.indexes:
+                for domain, tags in self._further_metadata(band).items():
+                    copy.update_tags(band, domain, **tags)
             for box, bands, places, values in patches:
                 window, numbers = Window.from_slices(*box), [band + 1 for band in bands]
                 pixels = copy.read(numbers, window=window)
@@ -150,6 +163,8 @@ class Raster:
                     valid[places] = 255
                     copy.write_mask(valid, window=window)
         rasterio.shutil.copy(work, draft, **self._creation_options())
+        if further := self._further_metadata(0):
+            _add_to_sidecar(Path(f"{draft}.aux.xml"), further)
 
     def write_errors(self, patches: Sequence[Patch], draft: Path) -> None:
         """Write one band in the same place: the largest of the patches' values, and 0 elsewhere."""
@@ -163,6 +178,16 @@ class Raster:
                 pixels[places] = np.maximum(pixels[places], values[0])
                 errors.write(pixels, 1, window=Window.from_slices(*box))
         rasterio.shutil.copy(work, draft, "GTiff", TILED=True, COMPRESS="DEFLATE", BIGTIFF="IF_SAFER")
+
+    def _further_metadata(self, band: int) -> dict[str, dict[str, str]]:
+        """The domains that a copy leaves out; band 0 is the whole raster.
+
+        GDAL 3.10's COPY_SRC_MDD would take them, but drops the bands' ordinary metadata instead.
+        """
+        domains = [
+            name for name in self._dataset.tag_namespaces(band) if name and not name.startswith("xml:")
+        ]
+        return {name: self._dataset.tags(band, name) for name in domains if name not in _OWN_DOMAINS}
 
     def _without_stale_metadata(self) -> str:
         """A virtual copy with no statistics or histograms, and no XMP, which can hold a preview."""
@@ -193,3 +218,13 @@ class Raster:
             "driver": "GTiff",
             "INTERLEAVE": structure.get("INTERLEAVE", "PIXEL").replace("LINE", "PIXEL"),
         }
+
+
+def _add_to_sidecar(path: Path, metadata: dict[str, dict[str, str]]) -> None:
+    """A COG cannot be changed once it is written."""
+    root = ElementTree.parse(path).getroot() if path.exists() else ElementTree.Element("PAMDataset")
+    for domain, tags in metadata.items():
+        group = ElementTree.SubElement(root, "Metadata", domain=domain)
+        for key, text in tags.items():
+            ElementTree.SubElement(group, "MDI", key=key).text = text
+    path.write_text(ElementTree.tostring(root, "unicode"), encoding="utf-8")

@@ -26,7 +26,8 @@ from .picture import (
 
 _ORIENTATION = 274
 # The document's and the page's names, position and number, the computer, and the white point and primaries.
-_COPIED_TAGS = (269, 285, 286, 287, 297, 316, 318, 319, 42112)
+_COPIED_TAGS: tuple[int, ...] = (269, 285, 286, 287, 297, 316, 318, 319, 42112)
+_COPIED_TAGS += (34118, 34680, 34682)  # Zeiss's and FEI's microscopes keep their pixel sizes here.
 _FAX = {COMPRESSION.CCITTRLE, COMPRESSION.CCITTFAX3, COMPRESSION.CCITTFAX4}
 # Any other compression is lossy or has no encoder, and becomes Deflate.
 _PREDICTING = {COMPRESSION.LZW, COMPRESSION.ADOBE_DEFLATE, COMPRESSION.ZSTD, COMPRESSION.LZMA}
@@ -44,6 +45,7 @@ _PHOTOMETRICS = {"grey": PHOTOMETRIC.MINISBLACK, "RGB": PHOTOMETRIC.RGB, "CMYK":
 _MODELS: dict[tuple[int, int], ColourModel] = {  # by photometric interpretation and channels other than alpha
     (PHOTOMETRIC.MINISBLACK, 1): "grey",
     (PHOTOMETRIC.MINISWHITE, 1): "grey",
+    (PHOTOMETRIC.PALETTE, 1): "grey",
     (PHOTOMETRIC.RGB, 3): "RGB",
     (PHOTOMETRIC.SEPARATED, 4): "CMYK",
 }
@@ -108,23 +110,21 @@ def _decode(path: Path, page: tifffile.TiffPage) -> tuple[Array, dict[str, Any]]
         PHOTOMETRIC.YCBCR,
     ):
         raise Refusal(f"a TIFF in {PHOTOMETRIC(photometric).name} colour; convert it to RGB first")
-    if photometric in (PHOTOMETRIC.PALETTE, PHOTOMETRIC.YCBCR) or page.compression in (
-        *_FAX,
-        COMPRESSION.OJPEG,
-    ):
+    has_palette = photometric == PHOTOMETRIC.PALETTE and not page.parent.is_ome  # OME's is for display only.
+    if has_palette or photometric == PHOTOMETRIC.YCBCR or page.compression in (*_FAX, COMPRESSION.OJPEG):
         from . import others, vips
 
         if page.compression == COMPRESSION.OJPEG:
             samples = others.read_tiff_page(path, page.index, _orientation(page))
         else:
             samples = vips.read_tiff_page(path, page.index)
-        layout.pop("colormap", None)
+        if has_palette:
+            layout |= {"colormap": None, "description": None}
         if samples.shape[2] >= 3 or photometric != PHOTOMETRIC.MINISWHITE:
             layout["photometric"] = PHOTOMETRIC.RGB if samples.shape[2] >= 3 else PHOTOMETRIC.MINISBLACK
         return samples, layout | {"bitspersample": 1 if page.compression in _FAX else None}
-    planes = page.asarray(squeeze=False, buffersize=_BUFFER)[
-        :, 0
-    ]  # (separate samples, rows, columns, interleaved samples)
+    # As (separate samples, rows, columns, interleaved samples)
+    planes = page.asarray(squeeze=False, buffersize=_BUFFER)[:, 0]
     samples = planes[0] if len(planes) == 1 else np.moveaxis(planes[..., 0], 0, -1)
     bits = layout["bitspersample"]
     if bits in (1, 2, 4):
@@ -207,7 +207,7 @@ def _layout(page: tifffile.TiffPage) -> dict[str, Any]:
         "predictor": page.predictor != 1 and page.compression in _PREDICTING,
         "extrasamples": page.extrasamples or None,
         "extratags": [
-            tag.astuple() if tag.dtype == 2 else (tag.code, tag.dtype, tag.count, tag.value, True)
+            tag.astuple() if tag.dtype in (1, 2, 7) else (tag.code, tag.dtype, tag.count, tag.value, True)
             for tag in copied
         ],
         "description": _about_any_name(page).encode() if page.is_shaped or page.is_ome else None,

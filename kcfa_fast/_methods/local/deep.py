@@ -55,7 +55,7 @@ def add_texture(
     plain = Boundaries(canvas, holes.pixels[rest & holes.deep], kernels).plain_holes(
         textured=True, small_too=True
     )
-    for missing, part in chain(plain, [(holes.pixels, canvas)]):
+    for missing, part, _ in chain(plain, [(holes.pixels, canvas, None)]):
         numbers = holes.pixels.searchsorted(missing)  # the places of the part's holes among the canvas's
         pixels, chosen = part.holes[rest[numbers]], numbers[rest[numbers]]
         rest[chosen] = False

@@ -5,16 +5,18 @@ from typing import NamedTuple
 import numpy as np
 
 from kcfa_fast._core.canvas import Canvas
+from kcfa_fast._core.options import Options
 from kcfa_fast._core.parallel import TaskScope
 from kcfa_fast._core.types import Bools, Floats
 from kcfa_fast._kernels.protocol import Kernels
 from kcfa_fast._ops.principal_axes import principal_axes
+from kcfa_fast._ops.value_range import within_known_range
 
 from .bands import group_channels
 from .holes import Holes
 from .multiscale import MultiscaleFill
-from .params import LocalParams
-from .plain import Boundaries
+from .params import PRESETS, LocalParams
+from .plain import Boundaries, grain
 from .unbounded import find_unbounded, known_variance
 from .uncertainty import error_variance
 
@@ -30,30 +32,29 @@ class Assessment(NamedTuple):
 
 
 def estimate(
-    canvas: Canvas,
-    holes: Holes,
-    params: LocalParams,
-    textured: bool,
-    assess: bool,
-    kernels: Kernels,
-    scope: TaskScope,
+    canvas: Canvas, holes: Holes, options: Options, textured: Bools | None, kernels: Kernels, scope: TaskScope
 ) -> Assessment | None:
-    """Fill the canvas, one group of related channels at a time."""
+    """Fill the canvas, one group of related channels at a time. ``textured`` pixels get texture later."""
+    params, assess = PRESETS[options.quality], textured is not None or bool(options.return_error)
     groups = group_channels(canvas)
     variance, exact = np.zeros((2, len(canvas.planes), len(holes.pixels) * assess), np.float32)
     seeds = holes.pixels[holes.squared_depth.take(holes.pixels) > SHALLOWEST_PLAIN**2]
     for channels, shares in groups:
         part = canvas if len(groups) == 1 else Canvas(canvas.planes[channels], canvas.state.copy())
         found = _estimate_together(part, holes, params, assess, kernels, scope.share(1 / len(groups)))
-        if len(seeds):
+        if len(seeds) and not options.categorical:  # A class that barely touches a hole is no stray mark.
             boundaries = Boundaries(part, seeds, kernels)
             boundaries.mend_small_strays()
-            for pixels, crop in boundaries.plain_holes(textured):
-                own_holes = Holes(crop, params.thin_depth, kernels)
+            for pixels, crop, marks in boundaries.plain_holes(textured is not None):
+                own_holes, own = Holes(crop, params.thin_depth, kernels), holes.pixels.searchsorted(pixels)
                 again = _estimate_together(crop, own_holes, params, assess, kernels, scope.share(0))
-                part.put(pixels, crop.flat.take(own_holes.pixels, axis=1))
+                values = crop.flat.take(own_holes.pixels, axis=1) + marks.mean(axis=1, keepdims=True)
+                if options.texture in (None, "deep") and (textured is None or not textured[own].any()):
+                    values += grain(crop, own_holes.pixels)
+                    values = within_known_range(values, kernels.cell_extremes(crop.planes, crop.state))
+                part.put(pixels, values)
                 if assess:
-                    found[:, holes.pixels.searchsorted(pixels)] = again
+                    found[:, own] = again[0] + marks.var(axis=1).mean(), again[1]
         if part is not canvas:
             canvas.planes[channels] = part.planes
         if assess:

@@ -22,16 +22,8 @@ def fill(canvas: Canvas, options: Options, kernels: Kernels, scope: TaskScope) -
     params = PRESETS[options.quality]
     holes = Holes(canvas, params.thin_depth, kernels)
     target_region = texture_region(canvas, holes, options.texture, kernels)
-    assess = target_region is not None or bool(options.return_error)
-    found = estimate(
-        canvas,
-        holes,
-        params,
-        target_region is not None,
-        assess,
-        kernels,
-        scope.share(1 if target_region is None else 1 - TEXTURE_SHARE),
-    )
+    share = 1 if target_region is None else 1 - TEXTURE_SHARE
+    found = estimate(canvas, holes, options, target_region, kernels, scope.share(share))
     if found is None or target_region is None:
         return None if found is None else found.variance
     before = canvas.flat.take(holes.pixels, axis=1) if options.return_error else None

@@ -27,6 +27,7 @@ PLAIN_SHARE = 0.8  # of a plain boundary follows its shading; the rest may be ma
 TOLERANCE = 3  # times the deviation within which that share lies: four standard deviations of noise
 LEAST_TOLERANCE = 1e-4  # over the rounding of planes whose contrast is near 1
 BOLD = 2  # tolerances; an edge this steep is no part of the grain
+FAINT = 0.12  # of the contrast round a hole; no mark is fainter
 FAIR_SAMPLE = 0.5  # a boundary with this share of its surroundings' marks cuts through a pattern of them
 SMALL_CONTEXT = 12  # pixels round a small hole, from which its estimate can take a stray
 CONTEXT = 32  # pixels round the hole, besides its depth
@@ -37,6 +38,7 @@ FIT_RIDGE = 1e-4  # a round or one-sided boundary does not fix every term of a q
 class PlainHole(NamedTuple):
     pixels: Pixels  # in the whole canvas, in the order of the crop's holes
     crop: Canvas
+    marks: Floats  # (C, N), what a pattern of hidden marks adds to a sample of pixels; zeros if there is none
 
 
 class Boundaries:
@@ -53,8 +55,8 @@ class Boundaries:
     def plain_holes(self, textured: bool, small_too: bool = False) -> Iterator[PlainHole]:
         """Texture can continue a pattern of marks. Without it they would only smear, and are hidden too."""
         for pixels, boundary in self._holes(self._bounded if small_too else self._large):
-            if (crop := _plain_crop(self._canvas, pixels, boundary, textured, self._kernels)) is not None:
-                yield PlainHole(np.sort(pixels), crop)
+            if hole := _if_plain(self._canvas, pixels, boundary, textured, self._kernels):
+                yield hole
 
     def mend_small_strays(self) -> None:
         """Where a bold edge nearby has drawn a small hole's estimate out of range, interpolate instead."""
@@ -94,9 +96,9 @@ def _box_round(canvas: Canvas, places: Pixels, margin: int) -> Box:
     return rows, columns
 
 
-def _plain_crop(
+def _if_plain(
     canvas: Canvas, pixels: Pixels, boundary: Pixels, textured: bool, kernels: Kernels
-) -> Canvas | None:
+) -> PlainHole | None:
     """The hole's surroundings with their marks hidden, if its boundary is plain and there are any."""
     shading = _Shading(canvas, boundary[:: len(boundary) // BOUNDARY_SAMPLES + 1])
     places = canvas.coordinates(pixels)
@@ -113,11 +115,14 @@ def _plain_crop(
     )
     deviation = np.zeros(crop.state.shape, np.float32)
     deviation[INNER] = shading.deviation(planes, *np.ogrid[rows, columns]) * known
-    long = _long_marks(deviation > BOLD, own_boundary, kernels)
-    short = (deviation > BOLD) & ~long
+    # On a very even boundary, a JPEG's ringing would pass for marks too.
+    bold = deviation > max(BOLD, FAINT * float(np.quantile(deviation[INNER][::2, ::2], 0.995)))
+    long = _long_marks(bold, own_boundary, kernels)
+    short = bold & ~long
     if not (deviation[short] > 2 * BOLD).any():
         return None
-    if textured and short.take(own_boundary).mean() > FAIR_SAMPLE * short.sum() / known.sum():
+    is_pattern = short.take(own_boundary).mean() > FAIR_SAMPLE * short.sum() / known.sum()
+    if is_pattern and textured:
         return None
     # The soft edge of a mark goes with it.
     hidden = kernels.squared_distance(deviation > 1, 2) < 4
@@ -126,7 +131,8 @@ def _plain_crop(
     crop.state[INNER] = np.where(known & ~hidden[INNER], np.uint8(KNOWN), np.uint8(EXCLUDED))
     crop.state.put(own, HOLE)
     spread_from(crop, crop.state < EXCLUDED, kernels)  # to leave no trace of the marks
-    return crop if (crop.state == KNOWN).any() else None
+    marks = canvas.flat.take(boundary, axis=1) - crop.flat.take(own_boundary, axis=1)
+    return PlainHole(np.sort(pixels), crop, marks * is_pattern) if (crop.state == KNOWN).any() else None
 
 
 def _long_marks(marks: Bools, boundary: Pixels, kernels: Kernels) -> Bools:
