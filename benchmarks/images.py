@@ -32,6 +32,16 @@ def photographs(folder: Path | None = None) -> dict[str, Array]:
     return {name: np.array(p if p.mode == "L" else p.convert("RGB")) for name, p in pictures.items()}
 
 
+def held_out() -> dict[str, Array]:
+    """Photographs that no setting was tuned on, from scikit-learn, scikit-image and Matplotlib."""
+    from sklearn.datasets import load_sample_image
+
+    pictures = {name: load_sample_image(f"{name}.jpg") for name in ("china", "flower")}
+    pictures |= {"motorcycle": data.stereo_motorcycle()[0], "coins": data.coins(), "moon": data.moon()}
+    pictures["Grace Hopper"] = np.array(Image.open(cbook.get_sample_data("grace_hopper.jpg")))
+    return {name: middle(picture) for name, picture in pictures.items()}
+
+
 def mosaic(height: int, width: int) -> Array:
     """A sharp RGB image of any size: the colour photographs, mirrored and tiled."""
     strip = np.hstack([middle(getattr(data, name)(), (300, 450)) for name in COLOUR])

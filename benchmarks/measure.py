@@ -21,18 +21,28 @@ METHODS = OURS | PEERS
 PATIENCE = 0.3  # seconds of repeats, after which the median is steady enough
 
 
+def _once(call: Callable[[], object]) -> tuple[object, float]:
+    start = time.perf_counter()
+    return call(), time.perf_counter() - start
+
+
 def timed(call: Callable[[], object], patience: float = PATIENCE) -> tuple[object, float]:
     """The call's result, and the median of its times over as many repeats as fit in the patience."""
     times: list[float] = []
     while sum(times) <= patience:
-        start = time.perf_counter()
-        result = call()
-        times.append(time.perf_counter() - start)
+        result, time_taken = _once(call)
+        times.append(time_taken)
     return result, float(np.median(times))
 
 
 def seconds(call: Callable[[], object], patience: float = PATIENCE) -> float:
     return timed(call, patience)[1]
+
+
+def milliseconds(calls: Iterable[Callable[[], object]], repeats: int = 3) -> Array:
+    """Each call's least time. They take turns, so that a slow spell of the machine falls on all of them."""
+    times = [_once(call)[1] for call in list(calls) * repeats]
+    return 1e3 * np.reshape(times, (repeats, -1)).min(axis=0)
 
 
 def peak_megabytes(call: Callable[[], object]) -> float:

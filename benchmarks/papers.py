@@ -1,22 +1,21 @@
 """Repeat the papers' experiments, print them as Markdown and draw them.
 
-python benchmarks/papers.py [EXPERIMENT ...] [--folder IMAGES] [--plots FOLDER]
+python benchmarks/papers.py [EXPERIMENT ...] [--folder IMAGES | --held-out] [--plots FOLDER]
 """
 
 import argparse
 import os
-import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
 import masks
 import numpy as np
 from ablations import ABLATIONS
-from images import photographs
+from images import held_out, photographs
 from kernel_pca import KernelPCA
 from matplotlib.figure import Figure
-from measure import damaged, header, row
+from measure import damaged, header, milliseconds, row
 from scores import Array, detail, psnr, ssim
 from variants import Method, variant, windowed_criminisi
 
@@ -27,7 +26,8 @@ Images = dict[str, Array]
 Table = dict[str, Sequence[float]]  # a row for each name
 
 LOSSES = (0.05, 0.10, 0.15, 0.20, 0.25, 0.30)
-REPEATS = 3  # the least time counts
+PATCH_SIZES = (3, 5, 7, 9, 13, 17)
+AXES = (1, 2, 4, 8, 16, None)
 CROP = np.s_[:180, :240]  # on which the reference backend is timed, because it is slow
 
 criminisi, kcfa, kcca = (partial(kcfa_fast.inpaint, method=name) for name in ("criminisi", "kcfa", "kcca"))
@@ -42,16 +42,6 @@ def score(method: Method, images: Images, make_mask: Callable[..., Array] = mask
         fill = method(damaged(image, mask), mask)
         rows.append([measure(image, fill, mask) for measure in (psnr, ssim, detail)])
     return np.array(rows)
-
-
-def milliseconds(calls: Iterable[Callable[[], object]], repeats: int = REPEATS) -> Array:
-    """The calls take turns, so that a slow spell of the machine falls on all of them."""
-    calls, times = list(calls), []
-    for call in calls * repeats:
-        start = time.perf_counter()
-        call()
-        times.append(time.perf_counter() - start)
-    return 1e3 * np.reshape(times, (repeats, -1)).min(axis=0)
 
 
 def show(corner: str, columns: Sequence[str], table: Table, formats: Sequence[str]) -> None:
@@ -129,6 +119,30 @@ def correlation(images: Images, plots: Path) -> None:
     show("dB", list(methods), table, [".2f"] * 3)
 
 
+def sizes(images: Images, plots: Path) -> None:
+    """Criminisi's method at each patch size, beside the other methods as they ship."""
+    methods = {f"Criminisi {size}": partial(criminisi, patch_size=size) for size in PATCH_SIZES}
+    methods |= {"KCFA 17": kcfa, "KCCA 17": kcca, "default": kcfa_fast.inpaint}
+    table = {
+        name: np.hstack(
+            [score(method, images, mask)[:, :2].mean(axis=0) for mask in (masks.text, masks.blocks)]
+        )
+        for name, method in methods.items()
+    }
+    show("", ["text dB", "text SSIM", "blocks dB", "blocks SSIM"], table, [".2f", ".3f"] * 2)
+
+
+def axes(images: Images, plots: Path) -> None:
+    """Score and time against the number of latent axes, on crops with text. Takes several minutes."""
+    crops, table = {name: image[CROP] for name, image in images.items()}, {}
+    first = next(iter(crops.values()))
+    for count in AXES:
+        fills = [partial(method, n_components=count, workers=1) for method in (kcfa, kcca)]
+        times = milliseconds((partial(fill, first, masks.text(first.shape[:2])) for fill in fills), 1)
+        table[str(count or "all")] = [*(score(fill, crops)[:, 0].mean() for fill in fills), *times]
+    show("axes", ["KCFA dB", "KCCA dB", "KCFA ms", "KCCA ms"], table, [".2f"] * 2 + [".0f"] * 2)
+
+
 def backends(images: Images, plots: Path) -> None:
     """Each method against the reference backend, on one thread."""
     image = next(iter(images.values()))[CROP]
@@ -169,7 +183,8 @@ def ablations(images: Images, plots: Path) -> None:
 
 
 EXPERIMENTS = {
-    run.__name__: run for run in (text, blocks, times, correlation, backends, estimators, ablations)
+    run.__name__: run
+    for run in (text, blocks, times, correlation, sizes, axes, backends, estimators, ablations)
 }
 
 
@@ -180,11 +195,12 @@ def main() -> None:
     )
     parser.add_argument("experiments", nargs="*", metavar="EXPERIMENT", help="by default, the first four")
     parser.add_argument("--folder", type=Path, help="of 8-bit images; by default scikit-image's photographs")
+    parser.add_argument("--held-out", action="store_true", help="use images that no setting was tuned on")
     parser.add_argument("--plots", type=Path, default=Path("build/papers"))
     arguments = parser.parse_args()
     if unknown := set(arguments.experiments) - set(EXPERIMENTS):
         parser.error(f"no such experiment: {', '.join(sorted(unknown))}")
-    images = photographs(arguments.folder)
+    images = held_out() if arguments.held_out else photographs(arguments.folder)
     if not images:
         parser.error(f"no images in {arguments.folder}")
     for name in arguments.experiments or list(EXPERIMENTS)[:4]:

@@ -25,6 +25,7 @@ def inpaint(
     channel_axis: int | None = -1,
     patch_size: int | None = None,
     n_clusters: int | None = None,
+    n_components: int | None = None,
     workers: int | None = None,
     progress: Progress | None = None,
     out: Array | None = None,
@@ -64,6 +65,9 @@ def inpaint(
         The patches' side, odd and from 3 to 63. By default 17 for "kcfa" and "kcca", and 9 for "criminisi".
     n_clusters : int, optional
         The clusters of training patches for each target of "kcfa" and "kcca", from 1 to 16; by default 4.
+    n_components : int, optional
+        The latent axes from which each cluster of "kcfa" and "kcca" predicts, found by its eigenproblem. By
+        default all, by an equivalent linear system that is many times faster.
     workers : int, optional
         The number of threads; by default, the cores that this process may use. It never changes the result.
     progress : callable, optional
@@ -99,6 +103,7 @@ def inpaint(
         return_error,
         patch_size,
         n_clusters,
+        n_components,
         categorical,
         periodic,
     )

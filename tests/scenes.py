@@ -15,6 +15,11 @@ def photo(height=48, width=56, top=150, left=170):
     return PHOTO[top : top + height, left : left + width].copy()
 
 
+def bricks():
+    """A regular texture, which has several close matches for any patch."""
+    return data.brick()[:240:5, :280:5].copy()
+
+
 def strokes(shape=(48, 56)):
     """A thick stroke, a thin one and a speck."""
     mask = np.zeros(shape[:2], bool)

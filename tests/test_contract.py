@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import signal
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
@@ -15,10 +16,12 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 from scenes import disc, photo, psnr, strokes
+from scipy.ndimage import distance_transform_edt
 from threadpoolctl import threadpool_info
 
 import kcfa_fast
 from kcfa_fast import reference
+from kcfa_fast._core.parallel import WorkerPool
 from kcfa_fast._methods.registry import METHODS
 
 BACKENDS = {"compiled": kcfa_fast.inpaint, "reference": reference.inpaint}
@@ -46,6 +49,12 @@ def test_backends_have_one_signature():
 
 def test_fill_is_far_better_than_the_mean(plain):
     assert psnr(IMAGE, plain, MASK) > psnr(IMAGE, np.broadcast_to(IMAGE.mean((0, 1)), IMAGE.shape), MASK) + 3
+
+
+def test_a_repeating_texture_is_continued_where_the_nearest_pixel_fails(fill):
+    image = np.tile(photo(12, 14), (4, 4, 1))
+    nearest = image[tuple(distance_transform_edt(MASK, return_indices=True)[1])]
+    assert psnr(image, fill(image, MASK), MASK) > psnr(image, nearest, MASK) + 6
 
 
 def test_known_pixels_and_inputs_are_kept(fill):
@@ -342,8 +351,14 @@ def test_threads_and_forks_get_the_same_result_and_leave_no_trace(method):
 
 
 @pytest.mark.parametrize("workers", [1, 2])
-def test_progress_rises_to_the_total_on_the_calling_thread(method, workers):
-    calls = []
+def test_progress_rises_to_the_total_on_the_calling_thread(method, workers, monkeypatch):
+    calls, advance = [], WorkerPool.advance
+
+    def slower_on_helpers(pool, work):  # They could otherwise finish everything before the caller reports.
+        time.sleep(0.02 * (threading.current_thread() is not threading.main_thread()))
+        advance(pool, work)
+
+    monkeypatch.setattr(WorkerPool, "advance", slower_on_helpers)
     kcfa_fast.inpaint(
         BUSY_IMAGE,
         BUSY_MASK,
@@ -352,7 +367,7 @@ def test_progress_rises_to_the_total_on_the_calling_thread(method, workers):
         progress=lambda *a: calls.append((*a, threading.get_ident())),
     )
     done, totals, threads = zip(*calls, strict=True)
-    assert len(set(done)) > 3 or workers > 1  # Another thread may happen to do all the work.
+    assert len(set(done)) > 3
     assert list(done) == sorted(done)
     assert set(totals) == {done[-1]} == {BUSY_MASK.sum()}
     assert set(threads) == {threading.get_ident()}

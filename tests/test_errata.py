@@ -24,15 +24,28 @@ L, M, P = KC @ YC / N, KC @ KC / N, YC.T @ YC / N  # KCCA's Eq. 9 to 11, before 
 
 
 @pytest.mark.parametrize(
-    "matrix",
-    [KC @ YC @ YC.T, linalg.solve(P + np.eye(27), L.T) @ linalg.pinvh(M + 0.01 * KC) @ L],
+    ("estimator", "strengths", "matrix"),
+    [
+        (KCFA(5), "singular_values_", YC.T @ KC @ YC),
+        (
+            KCCA(5, regularization=0.01),
+            "correlations_",
+            linalg.solve(P + 0.01 * P.trace() * np.eye(27), L.T)
+            @ linalg.pinvh(M + 0.01 * KC.trace() / N * KC)
+            @ L,
+        ),
+    ],
     ids=["KCFA 8, 9 and 27", "KCCA 7 and 8"],
 )
-def test_the_eigenvalues_belong_on_the_right(matrix):
-    values, vectors = linalg.eig(matrix / linalg.norm(matrix))
-    product = matrix / linalg.norm(matrix) @ vectors
-    assert_allclose(product, vectors @ np.diag(values), atol=1e-9)
-    assert linalg.norm(product - np.diag(values) @ vectors) > 0.1 * linalg.norm(product)
+def test_the_eigenvalues_belong_on_the_right(estimator, strengths, matrix):
+    """The axes that the estimators find by another route meet the repaired equation, and not the printed."""
+    model = estimator.set_params(gamma_x=1 / pdist(X, "sqeuclidean").mean()).fit(X, Y)
+    axes, squares = linalg.lstsq(YC, model.transform(X, Y)[1])[0], getattr(model, strengths) ** 2
+    product = matrix @ axes
+    assert linalg.norm(product - axes * squares) < 1e-6 * linalg.norm(product)
+    # From the left, a diagonal matrix scales rows. No choice of one comes near.
+    best = (product * axes).sum(axis=1, keepdims=True) / np.square(axes).sum(axis=1, keepdims=True)
+    assert linalg.norm(product - best * axes) > 0.05 * linalg.norm(product)
 
 
 def printed_step(scale):

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.testing import assert_allclose, assert_array_equal
-from scenes import disc, photo, psnr, strokes
+from scenes import bricks, disc, photo, psnr, strokes
 from scipy import linalg
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.metrics.pairwise import rbf_kernel
@@ -103,6 +103,8 @@ def clustered(backend, mask, params, channels=3):
         (np.s_[:3, -4:], 2, {"clusters": 1, "patch_size": 5}),
         (np.s_[20, 30], 1, {}),  # these two have fewer values than members, and so an eigenproblem
         (np.s_[20:22, 30], 3, {"clusters": 2}),
+        (np.s_[20:26, 22:29], 3, {"n_components": 3}),
+        (np.s_[20:22, 30], 3, {"n_components": 1}),
     ],
 )
 def test_kcfa_matches_its_reference(kernels, hole, channels, settings):
@@ -119,7 +121,15 @@ def test_kcfa_matches_its_reference(kernels, hole, channels, settings):
     assert 0 < results[0][1].min() <= results[0][1].max() < 1
 
 
-@pytest.mark.parametrize("settings", [{}, {"clusters": 7, "patch_size": 9}, {"whitening": 0.01, "rounds": 2}])
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"clusters": 7, "patch_size": 9},
+        {"whitening": 0.01, "rounds": 2},
+        {"n_components": 4, "samples": 64},
+    ],
+)
 def test_kcca_matches_its_reference(kernels, settings):
     results = []
     for backend in kernels, reference_kernels:
@@ -164,6 +174,36 @@ def test_the_method_predicts_as_the_estimator_does(values):
     expected = KCFA(gamma_x=training.gamma(), alpha=params.ridge).fit(X[MEMBERS], y[MEMBERS]).predict(X)
     assert_allclose(kcfa_weights(training.kernel, MEMBERS, y, params) @ y[MEMBERS], expected, atol=1e-9)
     assert np.allclose(training.weights(MEMBERS) @ y[MEMBERS], expected) == (values >= len(MEMBERS) - 1)
+
+
+@pytest.mark.parametrize("count", [1, 3, 7])
+def test_a_few_axes_predict_the_latent_scores_that_the_estimators_do(count):
+    """The fills then go back to y along the axes, and the estimators by least squares."""
+
+    def check():
+        predictions = training.weights(MEMBERS) @ Y[MEMBERS], estimator.predict(X)
+        assert_allclose(*(estimator.transform(X, y)[1] for y in predictions), atol=1e-7)
+        assert np.linalg.matrix_rank(predictions[0] - Y[MEMBERS].mean(axis=0), tol=1e-6) == count
+
+    training = Training(X, Y, 4, replace(kcfa.PARAMS, n_components=count))
+    estimator = KCFA(count, gamma_x=training.gamma(), alpha=kcfa.PARAMS.ridge).fit(X[MEMBERS], Y[MEMBERS])
+    check()
+
+    # The estimator gives both views one share of their variance as the regulariser.
+    gram = rbf_kernel(X[MEMBERS], gamma=Training(X, Y, 4, kcca.PARAMS).gamma())
+    share = kcca.PARAMS.ridge / KernelCenterer().fit_transform(gram).trace()
+    whitening = share * Y[MEMBERS].var(axis=0).sum() / Y.var(axis=0).sum()
+    training = Training(X, Y, 4, replace(kcca.PARAMS, n_components=count, whitening=whitening))
+    estimator = KCCA(count, gamma_x=training.gamma(), regularization=share).fit(X[MEMBERS], Y[MEMBERS])
+    check()
+
+
+@pytest.mark.parametrize("method", METHODS[:2])
+def test_keeping_every_axis_equals_the_shortcut_and_one_axis_does_not(inpaint, method):
+    image, mask = bricks().astype(float), strokes() | strokes()[::-1, ::-1]
+    shortcut, every, one = (inpaint(image, mask, method=method, n_components=n) for n in (None, 999, 1))
+    assert_allclose(every, shortcut, atol=0.05)
+    assert np.abs(one - shortcut)[mask].mean() > 1
 
 
 def test_kccas_error_is_that_of_the_canonical_variates():
@@ -233,6 +273,8 @@ def test_separate_holes_on_threads_give_the_bits_of_one_queue(method):
         ({"method": "kcca", "n_clusters": 2.0}, TypeError, "integer"),
         ({"method": "criminisi", "n_clusters": 2}, ValueError, "does not use n_clusters"),
         ({"method": "kcfa", "return_error": True}, ValueError, "does not use return_error"),
+        ({"method": "kcca", "n_components": 0}, ValueError, "at least 1"),
+        ({"n_components": 3}, ValueError, "does not use n_components"),
         ({"patch_size": 9}, ValueError, "does not use patch_size"),
     ],
 )

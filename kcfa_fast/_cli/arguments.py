@@ -20,6 +20,7 @@ _INPAINT_OPTIONS = (
     "periodic",
     "patch_size",
     "n_clusters",
+    "n_components",
     "workers",
 )
 
@@ -109,6 +110,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--source", type=Path, metavar="FILE", help="a mask of the only pixels to learn from")
     add("--patch-size", type=_count, metavar="N", help="the side of a patch")
     add("--n-clusters", type=_count, metavar="N", help="clusters for each target patch")
+    add("--n-components", type=_count, metavar="N", help="latent axes for each cluster (default: all)")
     add("--workers", type=_count, metavar="N", help="threads (default: one a core)")
 
     add = parser.add_argument_group("what to write (folders, when IMAGE is a folder)").add_argument

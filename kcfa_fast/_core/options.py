@@ -22,6 +22,7 @@ class Options:
     return_error: Literal["channels"] | bool = False
     patch_size: int | None = None
     n_clusters: int | None = None
+    n_components: int | None = None
     categorical: bool | None = None
     periodic: Periodic | bool | None = None
     nodata: tuple[float, ...] = ()  # values that mark gaps as NaN does; a DataArray's attributes give them
@@ -39,6 +40,7 @@ class Options:
         check_integer("workers", self.workers, least=1)
         check_integer("patch_size", self.patch_size, least=3, most=MAX_PATCH_SIZE)
         check_integer("n_clusters", self.n_clusters, least=1, most=MAX_CLUSTERS)
+        check_integer("n_components", self.n_components, least=1)
         if self.patch_size is not None and self.patch_size % 2 == 0:
             raise ValueError(f"patch_size must be odd, got {self.patch_size}")
         if self.progress is not None and not callable(self.progress):

@@ -48,8 +48,6 @@ class RegressionParams(NamedTuple):
     ridge_by_distance: float
     ridge_by_penalty: float
     outlier_ratio: float
-    confidence_power: float
-    unseen_share: float
 
 
 @dataclass(frozen=True)
@@ -103,6 +101,7 @@ class ClusteredParams:
 
     patch_size: int = 17
     clusters: int = 4
+    n_components: int = 0  # latent axes; 0 keeps them all, by the equivalent ridge system
     rounds: int = 1  # of reassignment
     samples: int = 64  # the training patches and the target
     radius: int = 32  # of the search window
@@ -112,9 +111,7 @@ class ClusteredParams:
     ridge: float = 0.3  # added to the Gram matrix's diagonal
     missing_penalty: float = 1.5  # a training patch that is all missing counts as this much further away
     missing_sigma: float = 3.0  # the part of a patch in which missing pixels count
-    spatial_penalty: float = (
-        0.04  # and it is further by this share for each row or column away from the target
-    )
+    spatial_penalty: float = 0.04  # and by this share for each row or column away from the target
     whitening: float = 0.0  # KCCA's regulariser on y, in its total variance; 0 keeps KCFA's orthonormal axes
     other_cluster_ridge: float = 0.0  # KCCA also learns from the other clusters, with this much more ridge
     # Guards against rounding.

@@ -14,17 +14,15 @@ from .local.fill import fill as local_fill
 
 
 class Method(NamedTuple):
-    fill: Callable[
-        [Canvas, Options, Kernels, TaskScope], Floats | None
-    ]  # returns the squared errors if asked
+    fill: Callable[[Canvas, Options, Kernels, TaskScope], Floats | None]  # gives the squared errors if asked
     options: tuple[str, ...]  # that it uses, of those that not every method does
     searches_everywhere: bool = False  # whether it gets the whole image as one canvas
 
 
 METHODS = {
     "local": Method(local_fill, ("quality", "texture", "return_error")),
-    "kcfa": Method(kcfa.fill, ("patch_size", "n_clusters")),
-    "kcca": Method(kcca.fill, ("patch_size", "n_clusters")),
+    "kcfa": Method(kcfa.fill, ("patch_size", "n_clusters", "n_components")),
+    "kcca": Method(kcca.fill, ("patch_size", "n_clusters", "n_components")),
     "criminisi": Method(criminisi.fill, ("patch_size",), searches_everywhere=True),
 }
 

@@ -34,6 +34,7 @@ def inpaint(
     channel_axis: int | None = -1,
     patch_size: int | None = None,
     n_clusters: int | None = None,
+    n_components: int | None = None,
     workers: int | None = None,
     progress: Progress | None = None,
     out: Array | None = None,
@@ -49,6 +50,7 @@ def inpaint(
         return_error,
         patch_size,
         n_clusters,
+        n_components,
         categorical,
         periodic,
     )

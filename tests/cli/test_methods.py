@@ -14,7 +14,10 @@ import kcfa_fast
 
 @pytest.mark.parametrize(
     "options",
-    [{"method": "kcfa", "patch_size": 11, "n_clusters": 2}, {"method": "criminisi", "patch_size": 5}],
+    [
+        {"method": "kcfa", "patch_size": 11, "n_clusters": 2, "n_components": 4},
+        {"method": "criminisi", "patch_size": 5},
+    ],
 )
 def test_method_and_its_options(options, tmp_path):
     Image.fromarray(photo()).save(tmp_path / "photo.png")

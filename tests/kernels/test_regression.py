@@ -73,7 +73,7 @@ def test_tiles_of_a_round_may_run_in_any_order(kernels, quality):
         targets = place_targets(
             canvas.coordinates(canvas.holes), 0 * canvas.holes, canvas.state.shape, params, 0
         )
-        rounds = schedule(targets, buffers.penalty, np.ones(canvas.state.shape), params)
+        rounds = schedule(targets, buffers.penalty, params)
         assert max(map(len, rounds)) > 1
         for tiles in rounds:
             for tile in tiles[::direction]:

@@ -41,7 +41,10 @@ def with_options(params: ClusteredParams, options: Options) -> ClusteredParams:
     clusters = int(options.n_clusters or params.clusters)
     samples = max(params.samples, SAMPLE_BLOCK * clusters)
     patch_size = int(options.patch_size or params.patch_size)
-    return replace(params, patch_size=patch_size, clusters=clusters, samples=samples)
+    n_components = min(int(options.n_components or params.n_components), samples)
+    return replace(
+        params, n_components=n_components, patch_size=patch_size, clusters=clusters, samples=samples
+    )
 
 
 def source_patches(front: FillFrontState, params: ClusteredParams, kernels: Kernels) -> SourcePatches:

@@ -24,6 +24,7 @@ from .targets import choose_searches, place_targets, schedule
 from .uncertainty import ErrorTerms
 
 COARSE_SHARE = 0.25  # of the work, for all the coarser levels
+SMOOTH = 0.5  # the smoothness from which interpolation gives the start, and is kept true at half the size
 SEAM = StoppingRule(0.1, 30)  # the residual is small, and matters only near the boundary
 
 
@@ -47,7 +48,7 @@ class MultiscaleFill:
             scope = scope.share(1 - COARSE_SHARE)
         start = self._smooth_start(canvas, holes, smoothness, scope)
 
-        at_border = soft_at_border(canvas, holes, smoothness) if params.hedges_at_border else holes.pixels[:0]
+        at_border = soft_at_border(canvas, holes, smoothness) if params.is_finest else holes.pixels[:0]
         wanted = ERROR_TERMS if self.assess else min(len(at_border), 1)
         buffers = allocate_buffers(canvas, self.axes, smoothness.grid, extremes, params, wanted, kernels)
         isolated = buffers.penalty.take(holes.pixels) < 1 + params.hole_penalty * params.isolated_fraction
@@ -94,7 +95,7 @@ class MultiscaleFill:
         seeded = holes.pixels[holes.seeded]
         state = canvas.state.copy()
         state.put(holes.pixels[~holes.seeded], EXCLUDED)
-        strict = holes.pixels[holes.seeded & (smoothness.smooth > self.params.strict_gate)]
+        strict = holes.pixels[holes.seeded & (smoothness.smooth > SMOOTH)]
         coarse = downsample_round(
             robust_range.without_outliers(Canvas(canvas.planes, state)), strict, self.kernels
         )
@@ -108,9 +109,9 @@ class MultiscaleFill:
 
     def _smooth_start(self, canvas: Canvas, holes: Holes, smoothness: Smoothness, scope: TaskScope) -> Floats:
         """Start the holes in smooth data from a biharmonic fill, and return every missing pixel's start."""
-        rough = (smoothness.smooth > self.params.start_gate) & ~holes.seeded
+        rough = (smoothness.smooth > SMOOTH) & ~holes.seeded
         interpolate(canvas.planes, canvas.state, holes.pixels[rough], ROUGH, self.kernels, scope)
-        exact = (smoothness.exact > 0) | ((smoothness.high_smoothness > 0) & ~holes.seeded)
+        exact = smoothness.exact > 0
         if holes.any_deep and (exact & holes.seeded).any():
             interpolate_deep(canvas, holes.pixels[exact], self.kernels, scope)
         else:
@@ -128,17 +129,13 @@ class MultiscaleFill:
         scope: TaskScope,
     ) -> Floats:
         """The regression's values, with its residual carried into the holes, mixed with the smooth start."""
-        params, smooth = self.params, smoothness.smooth
         values = canvas.flat.take(holes.pixels, axis=1)
-        seam = ((smooth > params.seam_gate) | isolated) & ~holes.deep
+        seam = ((smoothness.smooth > SMOOTH) | isolated) & ~holes.deep
         if np.count_nonzero(seam):
             interpolate(buffers.residual, canvas.state, holes.pixels[seam], SEAM, self.kernels, scope)
-            share = seam * (params.seam_share + (1 - params.seam_share) * smooth)
+            share = self.params.residual_share + (1 - self.params.residual_share) * smoothness.smooth
             values += share * buffers.residual.reshape(len(values), -1).take(holes.pixels, axis=1)
-        kept = np.maximum(
-            smoothness.high_smoothness * ~holes.seeded * params.high_smoothness_share,
-            smooth * smooth * isolated * params.isolated_share,
-        )
+        kept = smoothness.smooth**2 * isolated * self.params.isolated_share
         return values + np.maximum(kept, smoothness.exact) * (start - values)
 
     def _mix_in_interpolation(
@@ -151,15 +148,13 @@ class MultiscaleFill:
     def _regress(
         self, buffers: RegressionBuffers, holes: Holes, wanted: Bools, isolated: Bools, scope: TaskScope
     ) -> None:
-        params, regressor = (
-            self.params,
-            self.kernels.PatchRegressor(buffers, self.params.tables, self.params.regression),
-        )
+        params = self.params
+        regressor = self.kernels.PatchRegressor(buffers, params.tables, params.regression)
         places = holes.coordinates.compress(wanted, axis=1)
         searches = choose_searches(holes.sample(buffers.spread), isolated, params)[wanted]
         for sweep in range(params.passes if len(searches) else 0):
             if sweep:
                 buffers.confidence[...] *= params.memory
             targets = place_targets(places, searches, buffers.weight_classes.shape, params, sweep)
-            for tiles in schedule(targets, buffers.penalty, holes.squared_depth, params):
+            for tiles in schedule(targets, buffers.penalty, params):
                 scope.share(sum(map(len, tiles)) / len(targets) / params.passes).run(regressor.fill, tiles)

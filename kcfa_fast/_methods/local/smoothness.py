@@ -24,10 +24,9 @@ MEASURABLE = StoppingRule(1e-3, 100)  # leaves no ripple that would pass for rou
 
 
 class Smoothness(NamedTuple):
-    """For each missing pixel; the first three rise from 0 to 1."""
+    """For each missing pixel; the first two rise from 0 to 1."""
 
     smooth: Floats  # as curvature falls against slope: planes are removed, and biharmonic gives the start
-    high_smoothness: Floats  # as it falls further: the start must be accurate
     exact: Floats  # as the third derivative falls against curvature: biharmonic is the answer
     third: Floats  # the mean squared third derivative itself
     grid: Floats  # ``smooth`` for each cell
@@ -60,12 +59,11 @@ def measure_smoothness(
     grids = np.array(
         [
             roughness,
-            roughness,
             third / (curvature + ROUNDING * slope + ROUGHEST * third + FLAT),
             third / (count + FLAT),
         ]
     )
-    ramps, limits = grids[:3], params.smoothness_limits
+    ramps, limits = grids[:2], params.smoothness_limits
     np.minimum(np.maximum((limits[0] - ramps) * limits[1], 0), count > 0, out=ramps)
-    smooth, high_smoothness, exact, third = holes.sample(grids)
-    return Smoothness(smooth, high_smoothness, exact, third, grids[0])
+    smooth, exact, third = holes.sample(grids)
+    return Smoothness(smooth, exact, third, grids[0])

@@ -1,4 +1,4 @@
-"""Where the target patches go, how much effort each gets, and their order."""
+"""Where the target patches go, how far each searches, and their order."""
 
 import numpy as np
 
@@ -7,11 +7,11 @@ from kcfa_fast._core.types import Array, Bools, Floats, Pixels
 
 from .params import LocalParams
 
-ISOLATED = 2  # an effort's place in Model.efforts, after 0 for the full one and 1 for the calm one
+ISOLATED = 2  # a place in `LocalParams.searches`, after 0 for the full search and 1 for low contrast
 
 
 def choose_searches(contrast: Floats, isolated: Bools, params: LocalParams) -> Array:
-    """Each missing pixel's effort, from the range of values round it."""
+    """Each missing pixel's kind of search, from the range of values round it."""
     squares = np.square(contrast, dtype=np.float64)
     return np.where(isolated, ISOLATED, squares < params.low_contrast**2 * squares.sum() / len(squares))
 
@@ -21,8 +21,8 @@ def place_targets(
 ) -> Array:
     """Rows of (y, x, search radius, number of neighbours): one in each square that holds any of the places.
 
-    Each effort has its own grid of squares. The first sweep's straddle the multiples of the stride, where
-    lost blocks have their edges.
+    Each kind of search has its own grid of squares. The first sweep's straddle the multiples of the stride,
+    where lost blocks have their edges.
     """
     parts = []
     for search in np.bincount(searches).nonzero()[0].tolist():
@@ -39,7 +39,7 @@ def place_targets(
     return np.concatenate(parts)
 
 
-def schedule(targets: Array, penalty: Floats, squared_depth: Array, params: LocalParams) -> list[list[Array]]:
+def schedule(targets: Array, penalty: Floats, params: LocalParams) -> list[list[Array]]:
     """Rounds of tiles of targets.
 
     Tiles are coloured 2 x 2, so none of a round can see what another writes, and they run in parallel.
@@ -51,8 +51,7 @@ def schedule(targets: Array, penalty: Floats, squared_depth: Array, params: Loca
     side = params.search.radius + PITCH
     down, across = (y - PAD) // side, (x - PAD) // side
     colour, tile = down % 2 * 2 + across % 2, down * penalty.shape[1] + across
-    lateness = penalty[y, x] / params.hole_penalty + params.depth_key * np.sqrt(squared_depth[y, x])
-    order = np.lexsort((lateness, tile))
+    order = np.lexsort((penalty[y, x], tile))
     targets, tile = targets[order], tile[order]
     starts = [0, *((tile[1:] != tile[:-1]).nonzero()[0] + 1).tolist()]
     rounds: list[list[Array]] = [[], [], [], []]

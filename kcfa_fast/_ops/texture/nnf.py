@@ -16,16 +16,14 @@ from .params import PARAMS
 FAR_LINK = 3  # odd, so that it joins nodes of opposite colours; also the grid's frame of empty nodes
 STEPS = np.array([(0, -1), (0, 1), (-1, 0), (1, 0)])
 NODES_PER_TASK = 384  # about half a millisecond
-REUSE_SIGMA = 0.75  # in cells; sources this near each other count as the same stamp
 LEAST_VARIANCE = np.float32(1e-6)  # the rounding of planes whose contrast is near 1
 
 
 def _contrast_penalty(level: FeatureLevel, kernels: Kernels) -> Floats:
     """A factor for each cell that falls with its contrast. Distance alone would favour dull patches."""
     samples = level.features[0, ::2, ::2]
-    mean, square = kernels.blur(np.array([samples, samples**2]), PARAMS.contrast_sigma / 2)[
-        :, :: CELL // 2, :: CELL // 2
-    ]
+    moments = kernels.blur(np.array([samples, samples**2]), PARAMS.energy_sigma / 2)
+    mean, square = moments[:, :: CELL // 2, :: CELL // 2]
     variance = np.maximum(square - mean**2, 0)
     variance += PARAMS.contrast_floor * np.median(variance) + LEAST_VARIANCE
     return np.ascontiguousarray(variance ** np.float32(-PARAMS.contrast_exponent / 2))
@@ -41,13 +39,12 @@ class NearestNeighbourField:
         self.features = level.features.copy()
         self.pixels = target_region.ravel().nonzero()[0]
         self.weights = usable.astype(np.float32)
-        depth = np.minimum(level.depth.take(self.pixels) / 2**number, PARAMS.decay_depth)
-        self.weights.put(self.pixels, PARAMS.hole_weight * PARAMS.depth_decay**depth)
+        self.weights.put(self.pixels, PARAMS.depth_decay ** (level.depth.take(self.pixels) / 2**number))
         touching, self.barred = (
             kernels.maximum(np.array([target_region, ~usable], np.float32), self.side // 2) > 0
         )
         self.sources = (~self.barred).ravel().nonzero()[0]
-        self.penalty = self._contrast_penalty = _contrast_penalty(level, kernels)  # for each cell
+        self.penalty = _contrast_penalty(level, kernels)  # for each cell
 
         self.width = target_region.shape[1]
         active = np.pad(touching[PAD:-PAD:stride, PAD:-PAD:stride], FAR_LINK)
@@ -80,15 +77,6 @@ class NearestNeighbourField:
 
     def search(self, turn: int, scope: TaskScope) -> None:
         """Sweep the nodes as a chequerboard, so that those searched together never read each other."""
-        found = self.found
-        if found[0] >= 0:
-            y, x = np.divmod(found, self.width)
-            uses = np.bincount(y // CELL * self.penalty.shape[1] + x // CELL, minlength=self.penalty.size)
-            cover = uses.reshape(1, *self.penalty.shape).astype(np.float32) * (self.stride / CELL) ** 2
-            cover = self._kernels.blur(cover, REUSE_SIGMA)[0]
-            self.penalty = self._contrast_penalty * (
-                1 + PARAMS.reuse_penalty * np.maximum(cover - PARAMS.free_uses, 0)
-            )
         arguments = MatchArguments(
             self.features,
             self.weights,

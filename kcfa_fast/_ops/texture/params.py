@@ -18,36 +18,22 @@ class TextureParams:
     fewest_sources: int = 100  # or where a further level would have too little to copy
 
     # Search
-    energy_sigma: float = 2.5  # of the local gradient energy, which keeps flat patches out of texture
+    energy_sigma: float = 2.5  # of local contrast and gradient energy, which keep flat patches out
     energy_weight: float = 2.1  # against colour
-    hole_weight: float = 0.8  # of a pixel that is itself a guess
-    depth_decay: float = (
-        0.8  # that weight's factor for each pixel of depth, so that structure grows in from the boundary
-    )
-    decay_depth: int = 16  # down to here
+    depth_decay: float = 0.8  # a guess weighs this much less for each pixel of depth, so structure grows in
     coherence: float = 0.7  # the discount for continuing all four neighbours' sources
-    reuse_penalty: float = 0.15  # for each use of a place beyond ``free_uses``, against repeated stamps
-    free_uses: float = 1.5
     contrast_exponent: float = 0.5  # distances are divided by this power of the source's contrast
-    contrast_sigma: float = 3.5  # about a patch
     contrast_floor: float = 0.15  # of the median variance; flat sources are all alike
     radius: int = 128  # of the random search
 
     # Voting
-    vote_sigma: float = 4.0  # between rounds
-    band_sigma: float = 2.0  # parts the fine detail from the tones
+    band_sigma: float = 2.0  # parts the fine detail from the tones, which are also averaged this far
     detail_sigma: float = 0.5  # narrow, to stay sharp
-    tone_sigma: float = 2.0  # wide, to leave no seam
-    seam_steps: int = 2  # each spreads a jump in tone between sources a little further
-    boundary: float = 8.0  # the depth at which the copied tones have fully taken over from the estimate's
+    fade_depth: float = 8.0  # the depth at which the copied tones have fully taken over from the estimate's
 
     # The pull of the tones towards the least-error estimate, which carries edges through the hole
-    max_tone_shift: float = 0.4  # the largest shift of a final patch's colour, in predicted errors
-    pull_sigma: float = 3.0  # the pull is averaged this far, so that it leaves the copied shapes alone
     trust_depth: float = 18.0  # the depth at which the estimate has become a haze
     tone_tolerance: float = 1.7  # deeper in, tones may stray by this many predicted errors
-    pixel_tolerance: float = 2.2  # and single pixels by this many, between rounds
-    max_energy_ratio: float = 2.5  # nor may their gradient energy pass this many times the boundary's
 
 
 PARAMS = TextureParams()

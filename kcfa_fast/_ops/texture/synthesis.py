@@ -1,4 +1,8 @@
-"""The texture pass: copies real patches into deep holes, guided by the least-error estimate."""
+"""The texture pass: copies real patches into deep holes, guided by the least-error estimate.
+
+It alternates search and voting from coarse to fine, as Wexler, Shechtman and Irani do (Space-time completion
+of video, 2007), and searches by PatchMatch (Barnes, Shechtman, Finkelstein and Goldman, 2009).
+"""
 
 import numpy as np
 
@@ -10,7 +14,7 @@ from kcfa_fast._kernels.protocol import Kernels
 from .features import FeatureLevel
 from .nnf import NearestNeighbourField
 from .params import PARAMS
-from .tone import blend_seams, clip_to_estimate, limit_tone_offsets, tone_offsets
+from .tone import tone_offsets
 
 FINEST_SHARE = 0.75  # of the work; each level has a quarter of the nodes of the last
 
@@ -34,13 +38,11 @@ def synthesise(
     _arrange(field, level, 0, kernels, scope)
 
     tones = kernels.blur(canvas.planes, PARAMS.band_sigma)
-    shifts = blend_seams(
-        field, tones, limit_tone_offsets(tone_offsets(field, level, tones, len(tones), kernels), field, level)
-    )
+    shifts = tone_offsets(field, level, tones, len(tones), kernels)
     own = tones.reshape(len(tones), -1).take(pixels, axis=1)
     # Only the tones fade in: the estimate's detail would show as a soft ring.
-    copied = np.minimum(level.depth.take(pixels) / PARAMS.boundary, 1)
-    values = own + copied * (field.vote(tones, shifts, PARAMS.tone_sigma) - own)
+    copied = np.minimum(level.depth.take(pixels) / PARAMS.fade_depth, 1)
+    values = own + copied * (field.vote(tones, shifts, PARAMS.band_sigma) - own)
     return values + field.vote(np.subtract(canvas.planes, tones, out=tones), 0 * shifts, PARAMS.detail_sigma)
 
 
@@ -55,7 +57,7 @@ def _arrange(
     for turn in range(field.rounds):
         if turn or inherited:
             shifts = tone_offsets(field, level, tones, level.colours, kernels)
-            values = clip_to_estimate(field.vote(field.features, shifts, PARAMS.vote_sigma), field, level)
+            values = field.vote(field.features, shifts, np.inf)  # Between rounds, all votes weigh alike.
             Canvas(field.features, level.state).put(field.pixels, values)
         field.search(turn, scope.share(FINEST_SHARE / field.rounds))
 

@@ -13,6 +13,7 @@ from methods.clustered.clustering cimport (
     loo_error_by_pixel, ridge_weights, scratch_floats,
 )
 from methods.clustered.kcfa_projection cimport factor_room, kcfa_weights
+from methods.clustered.latent_axes cimport LatentSpace
 from methods.clustered.reconstruct cimport SUM_ROWS, blend
 from methods.clustered.target_pixels cimport Rings, split_target
 from methods.clustered.training_set cimport ClusteredContext, build_grams, find_training_patches, take_views
@@ -51,7 +52,7 @@ cdef void weigh_in_latent_space(
         row = s.kernel + (cluster.members[i] if i < n else s.count) * s.stride
         for j in range(n):
             kernel[i * n + j] = row[cluster.members[j]]
-    kcfa_weights(kernel, n, m, s.ridge, context.least_eigenvalue, weights)
+    kcfa_weights(kernel, n, m, s.ridge, s.latent.least_eigenvalue, weights)
 
 
 cdef int kcfa_step(void* opaque, int target) noexcept nogil:
@@ -60,7 +61,7 @@ cdef int kcfa_step(void* opaque, int target) noexcept nogil:
     cdef float[MAX_SAMPLES] weights
     cdef float[MAX_SAMPLES] own
     cdef float error, chosen = 0, overall = 0
-    cdef Py_ssize_t k
+    cdef Py_ssize_t k, values
     split_target(&context.front, &context.rings, target, &context.pixels)
     cdef Cluster* cluster = train(context, target)
     if not cluster:
@@ -71,7 +72,8 @@ cdef int kcfa_step(void* opaque, int target) noexcept nogil:
         if cluster == &context.partition.clusters[k]:
             chosen = error / cluster.count
             memcpy(own, weights, cluster.count * sizeof(float))
-    if context.pixels.missing_count * context.channels < cluster.count - 1:
+    values = context.pixels.missing_count * context.channels
+    if values < cluster.count - 1 and not 0 < context.set.latent.n_components < values:
         weigh_in_latent_space(context, target, cluster, own)
     blend(context, target, cluster, own)
     return <int>(CERTAIN * expf(-chosen / (overall / context.set.count + context.space.floor)))
@@ -128,7 +130,7 @@ cdef class ClusteredFiller:
     """Fills a FillFrontState from clusters of its SourcePatches, as a ClusteredParams says."""
 
     cdef ClusteredContext context
-    cdef object owners  # of the memory that the job points into
+    cdef object owners  # of the memory that the context points into
 
     def __init__(self, front, sources, params):
         cdef float[:, :, ::1] planes = front.planes, originals = sources.planes
@@ -150,17 +152,18 @@ cdef class ClusteredFiller:
         context.channels, context.area = planes.shape[0], planes.shape[1] * planes.shape[2]
         context.clusters, context.rounds, context.samples = params.clusters, params.rounds, params.samples
         context.radius, context.bandwidth = min(params.radius, MAX_RADIUS), params.bandwidth
-        context.outlier_share, context.least_eigenvalue = params.outlier_share, params.least_eigenvalue
+        context.outlier_share = params.outlier_share
+        context.set.latent = LatentSpace(params.n_components, params.least_eigenvalue, NULL, NULL)
         context.other_cluster_ridge = params.other_cluster_ridge
         context.set.ridge, context.whitening = params.ridge, params.whitening
 
     cdef Scratch allocate_workspace(self, ClusteredContext* context):
-        """Copy the job for one thread. Its memory lasts as long as the result."""
+        """Copy the context for one thread. Its memory lasts as long as the result."""
         cdef Scratch scratch = Scratch()
         context[0] = self.context
         cdef Py_ssize_t side = 2 * context.front.half + 1, area = side * side
         cdef Py_ssize_t square = scratch_floats(context.samples)
-        cdef float* matrices = <float*>scratch.floats(7 * square)
+        cdef float* matrices = <float*>scratch.floats(8 * square)
         context.set.kernel, context.set.outer = matrices, matrices + square
         context.set.products = matrices + 2 * square
         context.set.block, context.set.rows = matrices + 3 * square, matrices + 4 * square
@@ -177,6 +180,7 @@ cdef class ClusteredFiller:
         context.errors = <float*>scratch.floats(area + PANEL)
         context.patch = <float*>scratch.floats((side + SUM_ROWS) * context.front.width)
         context.room = <double*>scratch.floats(2 * factor_room(context.samples))
+        context.set.latent.room, context.set.latent.kernel = context.room, matrices + 7 * square
         return scratch
 
     def fill_by_priority(self, const Py_ssize_t[::1] pixels, int pause, report):

@@ -7,6 +7,7 @@ from libc.math cimport INFINITY
 from libc.string cimport memcpy
 from linalg.bordered_inverse cimport bordered_inverse, dot, multiply
 from linalg.gram cimport PANEL
+from methods.clustered.latent_axes cimport LatentSpace, latent_kernel
 from patches.gather cimport gather
 from simd.vector cimport LANES, bit_count, lane_bits, less, load, round_up, splat, store, total, vec
 
@@ -21,6 +22,7 @@ cdef struct Samples:
     float* products  # linear, on y
     float ridge
     float whitening  # KCCA's regulariser on y; 0 for KCFA
+    LatentSpace latent
     # Scratch, each with room for a square of the stride and two more panels.
     float* block
     float* rows
@@ -36,6 +38,14 @@ cdef struct Partition:
     Py_ssize_t count
     int[MAX_SAMPLES] labels
     Cluster[MAX_CLUSTERS] clusters
+
+
+cdef inline const float* kernel_of(Samples* s, const float* gram, const Cluster* cluster) noexcept nogil:
+    """The kernel through which a cluster predicts."""
+    return latent_kernel(
+        &s.latent, gram, s.products, s.stride, s.count + 1, &cluster.members[0], cluster.count, s.ridge,
+        s.whitening,
+    )
 
 
 cdef inline Py_ssize_t take_block(Samples* s, const float* gram, const Cluster* cluster) noexcept nogil:
@@ -61,6 +71,7 @@ cdef inline void ridge_weights(
     Samples* s, const float* gram, const Cluster* cluster, float* weights,
 ) noexcept nogil:
     """The members' weights in the prediction of the target."""
+    gram = kernel_of(s, gram, cluster)
     cdef Py_ssize_t i, j, n = cluster.count, stride = take_block(s, gram, cluster)
     cdef const float* target = gram + s.count * s.stride
     cdef vec sums
@@ -74,11 +85,12 @@ cdef inline void ridge_weights(
 
 cdef inline void weigh_for_all(Samples* s, const Cluster* cluster) noexcept nogil:
     """``weights[i, j]``: member i's weight in the prediction of sample j, which never uses j itself."""
-    cdef Py_ssize_t i, j, n = cluster.count, stride = take_block(s, s.kernel, cluster)
+    cdef const float* gram = kernel_of(s, s.kernel, cluster)
+    cdef Py_ssize_t i, j, n = cluster.count, stride = take_block(s, gram, cluster)
     cdef float scale
     cdef float* column
     bordered_inverse(s.block, stride, n, s.ridge)
-    take_rows(s, s.kernel, cluster)
+    take_rows(s, gram, cluster)
     for j from 0 <= j < s.stride by LANES:
         store(s.rows + n * s.stride + j, splat(1))
     multiply(s.block, stride, n, s.rows, s.stride, n + 1, s.weights)

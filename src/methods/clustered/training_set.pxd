@@ -22,7 +22,6 @@ cdef struct ClusteredContext:
     Py_ssize_t channels, area
     int clusters, rounds, samples, radius
     float bandwidth, outlier_share, whitening, other_cluster_ridge
-    double least_eigenvalue
     # Each thread has its own copy of the rest.
     TargetPixels pixels
     Samples set

@@ -1,6 +1,5 @@
 """The default method's inner loop: search, regression and synthesis for each target patch."""
 from image.constants cimport CELL, FILLED, HALF, MAX_COMPONENTS, MAX_RADIUS, PAD, PITCH, UNFILLED
-from libc.math cimport powf
 from libc.stdlib cimport free, malloc
 from libc.string cimport memcpy, memset
 from methods.local.kernel_ridge cimport EXTRA_COLUMNS, MAX_COLUMNS, detrend, mean_distance, neighbour_weights
@@ -20,7 +19,6 @@ cdef enum:
 cdef struct RegressionParams:
     float search_cut, search_budget, salience, spatial_penalty, mean_share, slope_damping, floor
     float bandwidth, ridge, ridge_by_distance, ridge_by_penalty, outlier_ratio
-    float confidence_power, unseen_share
 
 cdef struct Workspace:
     float[MAX_COMPONENTS * AREA * MAX_COLUMNS] features
@@ -99,8 +97,7 @@ cdef class PatchRegressor:
             self.params.slope_damping, &work.trend,
         )
         cdef float distance = self.regress(work, y * self.width + x, n)
-        cdef float unseen = self.params.unseen_share * self.spread[y // CELL, x // CELL]
-        self.write(work, y, x, n, distance + unseen * unseen)
+        self.write(work, y, x, n, distance)
         if self.distance.shape[0]:
             self.merge_distance(work, y, x, distance)
         if self.variance_terms.shape[0]:
@@ -228,7 +225,7 @@ cdef class PatchRegressor:
     cdef void write(self, Workspace* work, int y, int x, Py_ssize_t n, float distance) noexcept nogil:
         """Merge the estimate into the running averages: of values in holes, of residuals elsewhere."""
         cdef Py_ssize_t width = self.width, corner = (y - HALF) * width + x - HALF, c, g, r, v, place
-        cdef vec trust = splat(work.support.total * powf(distance, -self.params.confidence_power))
+        cdef vec trust = splat(work.support.total / distance)
         cdef vec weight, seen, share, in_hole, estimate, old
         cdef const float* window = &self.window[0, 0]
         cdef float* plane = &self.confidence[0, 0] + corner

@@ -90,9 +90,9 @@ class ClusteredFiller(Front):
         training, y = self.train(views), views.y(self.sources.planes)
         clusters = training.form_clusters()
         members = min(clusters, key=training.criterion)
-        if y.shape[1] < len(members) - 1:
+        if y.shape[1] < len(members) - 1 and not 0 < self.params.n_components < y.shape[1]:
             weights = kcfa_weights(training.kernel, members, y, self.params)
-        else:  # the factors span the members, and the eigenproblem would give the same numbers
+        else:
             weights = training.weights(members)
         self.write(views, weights[-1] @ y[members])
         overall = np.concatenate([training.errors(cluster)[cluster] for cluster in clusters]).mean()

@@ -52,8 +52,40 @@ class Training:
             + self.params.floor
         )
 
+    def y_ridge(self, members: Pixels) -> float:
+        """KCCA's regulariser on the members' scatter matrix of y."""
+        return len(members) * self.params.whitening * (self.y.var(axis=0).sum() + self.params.floor)
+
+    def latent_kernel(self, gram: Array, members: Pixels) -> Array:
+        """The samples' inner products along the cluster's leading axes (KCFA Eq. 24 to 33, KCCA Eq. 7 to 11).
+
+        Ridge regression on that kernel is the regression from the latent space. With every axis it predicts
+        as on ``gram`` itself, so no eigenproblem is solved unless a number of axes is asked for.
+        """
+        params, n = self.params, len(members)
+        if not params.n_components:
+            return gram
+        kernel = centred(gram, members)
+        variances, vectors = leading_eigenpairs(kernel[members], n)
+        kept = variances > params.least_eigenvalue * max(variances[0], 0)
+        if not kept.any():
+            return gram
+        coordinates = kernel @ vectors[:, kept] / np.sqrt(variances[kept])
+        scores = self.y[members] - self.y[members].mean(axis=0)
+        products, scales = scores @ scores.T, np.ones(kept.sum())
+        if params.whitening:
+            scales = (variances[kept] + params.ridge) ** -0.5
+            products = np.linalg.solve(products + self.y_ridge(members) * np.eye(n), products)
+        own = coordinates[members] * scales
+        strengths, axes = leading_eigenpairs(own.T @ products @ own, len(scales))
+        if params.n_components < len(scales):
+            shared = np.count_nonzero(strengths > params.least_eigenvalue * max(strengths[0], 0))
+            axes = axes[:, : max(min(params.n_components, int(shared)), 1)]
+        latent = coordinates @ np.linalg.qr(scales[:, None] * axes)[0]
+        return latent @ latent.T
+
     def weights(self, members: Pixels) -> Array:
-        return ridge_weights(self.kernel, members, self.params.ridge)
+        return ridge_weights(self.latent_kernel(self.kernel, members), members, self.params.ridge)
 
     def residuals(self, members: Pixels, weights: Array) -> Array:
         """Of every training patch; a member is predicted by the others."""
@@ -67,7 +99,7 @@ class Training:
         errors = np.square(residuals).sum(axis=1)
         if self.params.whitening:
             scores = self.y[members] - self.y[members].mean(axis=0)
-            ridge = len(members) * self.params.whitening * (self.y.var(axis=0).sum() + self.params.floor)
+            ridge = self.y_ridge(members)
             crossed = scores @ residuals.T  # Woodbury's identity, times the regulariser
             shrunk = np.linalg.solve(scores @ scores.T + ridge * np.eye(len(members)), crossed)
             errors -= (crossed * shrunk).sum(axis=0)
@@ -94,5 +126,5 @@ class Training:
 
     def criterion(self, members: Pixels) -> float:
         """The cluster's error on the target's ring, predicted from the rest of x."""
-        weights = ridge_weights(self.outer, members, self.params.ridge)[-1]
+        weights = ridge_weights(self.latent_kernel(self.outer, members), members, self.params.ridge)[-1]
         return float(np.square(weights @ self.x[members, : self.ring] - self.x[-1, : self.ring]).sum())

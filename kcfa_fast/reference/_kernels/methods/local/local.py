@@ -101,8 +101,7 @@ class PatchRegressor:
         shares = neighbour_weights(features, 1 / (params.bandwidth * distance), ridges)
         changes = np.stack([shares @ differences(plane) for plane in buffers.planes])
         changes -= changes @ trend.T
-        unseen = params.unseen_share * buffers.spread[y // CELL, x // CELL]
-        merged = self._write(pixels, changes, total * (distance + unseen**2) ** -params.confidence_power)
+        merged = self._write(pixels, changes, total / distance)
         for plane in buffers.distance:
             plane.ravel()[pixels] += merged * (distance - plane.take(pixels))
         if len(buffers.variance_terms):
