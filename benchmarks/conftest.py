@@ -32,7 +32,7 @@ def pytest_terminal_summary(config: pytest.Config) -> None:
     runs = config._benchmarksession.benchmarks
     peaks = peak_rates()
     print(f"\nPeak: {peaks['flops'] / 1e9:.0f} GFLOP/s, {peaks['bytes'] / 1e9:.0f} GB/s")
-    header("Kernel", "ms", "twin, ms", "speed-up", "share of peak")
+    header("Kernel", "ms", "reference, ms", "speed-up", "share of peak")
     for group in dict.fromkeys(run.group for run in runs):
         pair = sorted((run for run in runs if run.group == group), key=lambda run: "compiled" not in run.name)
         if len(pair) == 2:

@@ -34,7 +34,6 @@ ESTIMATE: dict[str, Switch] = {
     "coarse levels in holes up to 8 deep": {"thin_depth": 8},
     "removing slopes less often at coarse levels": {"coarse.smooth_range": (1.2, 3.8)},
     "fewer targets at coarse levels (for speed)": {"coarse.search": PRESETS["balanced"].search},
-    "a wider merging window at coarse levels": {"coarse.window_sigma": 1.4},
     "the biharmonic start and residual": {f"{LOCAL}.multiscale.SMOOTH": NEVER},
     "damping the residual in rough texture": {"residual_share": 1},
     "biharmonic fill in isolated pixels (for enlarged pictures)": {"isolated_share": 0},

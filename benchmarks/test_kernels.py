@@ -26,7 +26,7 @@ FILTERS = [
     "cell_extremes",
     "cell_energies",
 ]
-backends = pytest.mark.parametrize("backend", [COMPILED, reference_kernels], ids=["compiled", "twin"])
+backends = pytest.mark.parametrize("backend", [COMPILED, reference_kernels], ids=["compiled", "reference"])
 
 
 def arrays(*values):

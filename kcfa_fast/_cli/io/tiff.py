@@ -28,7 +28,7 @@ _ORIENTATION = 274
 # The document's and the page's names, position and number, the computer, and the white point and primaries.
 _COPIED_TAGS: tuple[int, ...] = (269, 285, 286, 287, 297, 316, 318, 319, 42112)
 _COPIED_TAGS += (34118, 34680, 34682)  # Zeiss's and FEI's microscopes keep their pixel sizes here.
-_FAX = {COMPRESSION.CCITTRLE, COMPRESSION.CCITTFAX3, COMPRESSION.CCITTFAX4}
+_FAX = {COMPRESSION.CCITTRLE, COMPRESSION.CCITT_T4, COMPRESSION.CCITT_T6}
 # Any other compression is lossy or has no encoder, and becomes Deflate.
 _PREDICTING = {COMPRESSION.LZW, COMPRESSION.ADOBE_DEFLATE, COMPRESSION.ZSTD, COMPRESSION.LZMA}
 _LOSSLESS = {COMPRESSION.NONE, COMPRESSION.PACKBITS, *_PREDICTING}

@@ -84,7 +84,6 @@ class LocalParams:
             self,
             passes=1,
             search=self.search._replace(stride=self.low_contrast_search.stride),
-            window_sigma=max(self.window_sigma, 2.2),
             mean_share=0.8,
             smooth_range=(0.5, 1.5),
             is_finest=False,
