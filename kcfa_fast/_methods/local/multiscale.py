@@ -109,7 +109,7 @@ class MultiscaleFill:
 
     def _smooth_start(self, canvas: Canvas, holes: Holes, smoothness: Smoothness, scope: TaskScope) -> Floats:
         """Start the holes in smooth data from a biharmonic fill, and return every missing pixel's start."""
-        rough = (smoothness.smooth > SMOOTH) & ~holes.seeded
+        rough = ((smoothness.smooth > SMOOTH) | (not self.params.is_finest)) & ~holes.seeded
         interpolate(canvas.planes, canvas.state, holes.pixels[rough], ROUGH, self.kernels, scope)
         exact = smoothness.exact > 0
         if holes.any_deep and (exact & holes.seeded).any():
