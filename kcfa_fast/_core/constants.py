@@ -22,6 +22,7 @@ PITCH = 16  # and are stored in rows of whole vectors
 UNFILLED = 32  # the first weight class of missing pixels; a known pixel's is its squared distance to a hole
 FILLED = 34  # the last; seeded pixels have the one between
 MAX_COMPONENTS = 3  # principal components that the regression compares
+MAX_GUIDES = 12  # planes of other observations that one channel is regressed on
 
 # PatchMatch
 ADJACENT = 4  # the first of a node's links; the other four reach further

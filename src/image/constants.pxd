@@ -16,6 +16,7 @@ cdef enum:
     UNFILLED = 32
     FILLED = 34
     MAX_COMPONENTS = 3
+    MAX_GUIDES = 12
     ADJACENT = 4
     NEAR_CREDIT = 4
     ENERGIES = 3

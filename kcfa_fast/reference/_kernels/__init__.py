@@ -13,6 +13,8 @@ from .image.filters import (
     squared_distance,
     upsample,
 )
+from .image.resample import add_doubled, halve, warp
+from .linalg.cell_regression import apply_slopes, cell_products, solve_cells
 from .linalg.eigen import leading_eigenpairs
 from .linalg.gram import gaussian_gram
 from .methods.clustered.clustered import ClusteredFiller
@@ -39,4 +41,10 @@ __all__ = [
     "squared_distance",
     "upsample",
     "vote",
+    "add_doubled",
+    "halve",
+    "warp",
+    "apply_slopes",
+    "cell_products",
+    "solve_cells",
 ]
