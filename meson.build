@@ -18,7 +18,7 @@ add_project_arguments(
 # Modules load in this order until a kernel is found, and the last one imports SciPy's LAPACK.
 sources = [
   'image/biharmonic', 'image/filters', 'methods/local/local', 'patches/patchmatch', 'image/resample',
-  'linalg/cell_regression', 'methods/criminisi', 'linalg/pairwise', 'methods/clustered/clustered',
+  'linalg/cell_regression', 'patches/similar', 'methods/criminisi', 'linalg/pairwise', 'methods/clustered/clustered',
 ]
 kernels = []
 foreach source : sources

@@ -4,12 +4,9 @@ from typing import Any, Literal
 
 from numpy.typing import ArrayLike
 
-from kcfa_fast._adapters.dispatch import fill_container
-from kcfa_fast._core.options import Options
+from kcfa_fast._adapters.dispatch import call
 from kcfa_fast._core.types import Array, Periodic, Progress
-from kcfa_fast._kernels.loader import compiled, instruction_set
-from kcfa_fast._methods.registry import check_method
-from kcfa_fast._pipeline.run import run
+from kcfa_fast._kernels.loader import in_use
 
 
 def inpaint(
@@ -22,6 +19,7 @@ def inpaint(
     categorical: bool | None = None,
     periodic: Periodic | bool | None = None,
     source: ArrayLike | None = None,
+    guide: ArrayLike | Literal[False] | None = None,
     channel_axis: int | None = -1,
     patch_size: int | None = None,
     n_clusters: int | None = None,
@@ -59,6 +57,9 @@ def inpaint(
         DataArray's longitudes do, if they go round the globe.
     source : array_like, shape (H, W), optional
         Non-zero marks the only pixels that may be learned from.
+    guide : array_like, shape (H, W) or (H, W, K), or False, optional
+        Further planes of the same place, such as a colour image for a depth map, with NaN for their own gaps.
+        Channels with different masks also guide each other, unless this is False.
     channel_axis : int
         The axis of the channels, when the image has three dimensions.
     patch_size : int, optional
@@ -94,23 +95,63 @@ def inpaint(
     >>> kcfa_fast.inpaint(stripes * ~mask, mask)[20, 20:24].tolist()
     [10, 200, 10, 200]
     """
-    options = Options(
-        method,
-        quality,
-        texture,
-        workers,
-        progress,
-        return_error,
-        patch_size,
-        n_clusters,
-        n_components,
-        categorical,
-        periodic,
-    )
-    check_method(options)
-    return fill_container(_fill, image, mask, source, channel_axis, out, options)
+    return call(in_use, locals())
 
 
-def _fill(image: Any, mask: Any, source: Any, channel_axis: Any, out: Any, options: Options) -> Any:
-    """A plain function, which Dask can send to a worker that has another instruction set."""
-    return run(compiled(instruction_set()), image, mask, source, channel_axis, out, options)
+def inpaint_stack(
+    stack: ArrayLike,
+    mask: ArrayLike | None = None,
+    *,
+    kind: Literal["dates", "video", "volume", "batch"],
+    times: ArrayLike | None = None,
+    method: Literal["local", "kcfa", "kcca", "criminisi"] = "local",
+    quality: Literal["fast", "balanced", "best"] = "balanced",
+    texture: Literal["deep"] | bool | None = None,
+    categorical: bool | None = None,
+    periodic: Periodic | bool | None = None,
+    source: ArrayLike | None = None,
+    guide: ArrayLike | Literal[False] | None = None,
+    channel_axis: int | None = -1,
+    patch_size: int | None = None,
+    n_clusters: int | None = None,
+    n_components: int | None = None,
+    workers: int | None = None,
+    progress: Progress | None = None,
+    out: Array | None = None,
+    return_error: Literal["channels"] | bool = False,
+) -> Any:
+    """Fill the missing pixels of a stack of images, each with the help of the others.
+
+    Parameters
+    ----------
+    stack : array_like, shape (T, H, W) or (T, H, W, C)
+        Of any dtype that `inpaint` takes. A Dask array gives a lazy one, and a DataArray keeps its labels.
+    mask : array_like, optional
+        One mask for all the frames, or one for each. The same holds for ``source`` and ``guide``.
+    kind : {"dates", "video", "volume", "batch"}
+        "dates" are registered images of one place, and "video" has frames that are aligned first. In both, a
+        frame that shows nothing is interpolated in time. A "volume" is filled along all three axes. A "batch"
+        holds unrelated images, each of which gets the result of `inpaint`.
+    times : array_like, shape (T,), optional
+        Numbers or dates, in any order, for "dates" and "video". By default they are evenly spaced.
+    channel_axis : int
+        The axis of the channels, when the stack has four dimensions: 1 for (T, C, H, W).
+
+    The other options are those of `inpaint`. Only a "batch" takes methods other than "local". A "volume"
+    takes no ``texture``, and a "video" no ``guide``. "dates" get texture only if it is asked for.
+
+    Returns
+    -------
+    filled : ndarray
+        The stack's shape and dtype, with its known pixels unchanged.
+    error : ndarray of float32, shape (T, H, W)
+        With ``return_error``, as from `inpaint`.
+
+    Examples
+    --------
+    >>> import numpy as np, kcfa_fast
+    >>> dates = np.array([np.full((8, 8), 10.0), np.full((8, 8), np.nan), np.full((8, 8), 50.0)])
+    >>> float(kcfa_fast.inpaint_stack(dates, kind="dates", times=[0, 1, 4])[1, 0, 0])
+    20.0
+    """
+    return call(in_use, locals())

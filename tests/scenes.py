@@ -3,6 +3,7 @@
 import tracemalloc
 
 import numpy as np
+from scipy import ndimage
 from skimage import data
 
 from kcfa_fast._core.canvas import INNER, Canvas
@@ -70,3 +71,20 @@ def globe(height=120, width=240):
     """Smooth data whose columns wrap round."""
     y, x = np.indices((height, width))
     return np.sin(x * 6 * np.pi / width + y / 25) + np.cos(x * 2 * np.pi / width + 1) * y / height
+
+
+def clouds(shape, share, size=4, seed=0):
+    field = ndimage.gaussian_filter(np.random.default_rng(seed).standard_normal(shape[:2]), size)
+    return field > np.quantile(field, 1 - share)
+
+
+def pan(frames=5, height=48, width=56, down=1, across=2):
+    """A video whose camera moves by whole pixels."""
+    return np.array([photo(height, width, 100 + down * t, 150 + across * t) for t in range(frames)])
+
+
+def seasons(dates=6, height=48, width=56):
+    """One place, whose colours are mixed differently on each date."""
+    angles = np.arange(dates) / 3
+    mixtures = np.array([np.cos(angles) + 1, np.sin(angles), angles / 2], np.float32)
+    return np.moveaxis(photo(height, width) @ mixtures, 2, 0) + np.float32(20 * angles[:, None, None])

@@ -17,25 +17,47 @@ from dask.array.overlap import ensure_minimum_chunksize
 from dask.base import tokenize
 from dask.highlevelgraph import HighLevelGraph
 
-from kcfa_fast._core.options import Options
-from kcfa_fast._pipeline.validation import USUAL_CHANNELS, as_image, checked_mask, own_mask
+from kcfa_fast._core.options import Inputs, Options
+from kcfa_fast._core.types import Array
+from kcfa_fast._pipeline.validation import (
+    USUAL_CHANNELS,
+    as_image,
+    check_dtype,
+    checked_mask,
+    guide_axis,
+    own_mask,
+)
 
-from .dask_halo import LEAST_MARGIN, Layout, fill_chunk
+from .dask_halo import LEAST_MARGIN, FillWindow, Layout, fill_chunk
 from .protocol import InpaintFunction
 
 
-def fill_lazily(
-    fill: InpaintFunction, image: Any, mask: Any, source: Any, channel_axis: Any, out: Any, options: Options
-) -> Any:
-    if out is not None:
+def check_lazy(inputs: Inputs, options: Options) -> Options:
+    """Refuse what a lazy result cannot do, and return the options for its chunks."""
+    if inputs.out is not None:
         raise ValueError("out cannot receive a lazy result; use dask.array.store or to_zarr")
     if options.progress is not None:
         raise ValueError("progress cannot follow a lazy result; use Dask's own progress bar or dashboard")
-    if np.isnan(image.shape).any():
+    if np.isnan(inputs.image.shape).any():
         raise ValueError("image has chunks of unknown size; call image.compute_chunk_sizes() first")
+    return replace(options, workers=options.workers or 1)  # Dask already runs one task on each core.
+
+
+def with_nan(guide: Any) -> Any:
+    """A guide as a plain Dask array, with NaN where it was masked."""
+    if guide is None:
+        return None
+    guide = da.asanyarray(guide)
+    check_dtype("guide", guide, np.empty(0, guide.dtype))
+    if np.ma.isMaskedArray(guide._meta):
+        return da.where(da.ma.getmaskarray(guide), np.nan, da.ma.getdata(guide))
+    return guide
+
+
+def fill_lazily(fill: InpaintFunction, inputs: Inputs, options: Options) -> Any:
+    image, mask, source, guide, channel_axis, _ = inputs
+    options = check_lazy(inputs, options)
     as_image(np.broadcast_to(np.zeros((), image.dtype), image.shape), channel_axis)
-    # Dask already runs one task on each core.
-    options = replace(options, workers=options.workers or 1)
 
     def channels_last(array: Any) -> Any:
         return array[..., None] if array.ndim == 2 else da.moveaxis(array, channel_axis, -1)
@@ -58,7 +80,15 @@ def fill_lazily(
         shown = ~hidden.any(axis=2, keepdims=True)
         allowed = shown if allowed is None else allowed & shown
 
-    filled, *error = _graph(fill, pixels, missing, allowed, options)
+    extras = {}
+    if (guide := with_nan(guide)) is not None:
+        axis = guide_axis(guide.shape, plane, channel_axis)
+        extras["guide"] = guide[..., None] if guide.ndim == 2 else da.moveaxis(guide, axis, -1)
+
+    planes = channels if options.return_error == "channels" else 1
+    filled, *error = fill_graph(
+        partial(_fill_window, fill), Inputs(pixels, missing, allowed), extras, options, planes
+    )
     if hidden is not None:
         filled = da.ma.masked_array(filled, hidden & ~missing, fill_value=image._meta.fill_value)
 
@@ -76,19 +106,38 @@ def _flags(array: Any) -> Any:
     return array if array.dtype == bool else array != 0
 
 
-def _graph(fill: InpaintFunction, pixels: Any, missing: Any, allowed: Any, options: Options) -> list[Any]:
-    """The filled array, and the error map if it is asked for. Every array has its channels last."""
+def _fill_window(fill: InpaintFunction, inputs: Inputs, extras: dict[str, Array], options: Options) -> Any:
+    result = fill(inputs._replace(guide=extras.get("guide"), out=inputs.image), options, None)
+    return np.atleast_3d(result[1]) if options.return_error else None
+
+
+def fill_graph(
+    fill: FillWindow,
+    arrays: Inputs,
+    extras: dict[str, Any],
+    options: Options,
+    error_planes: int,
+    deepest: int | None = None,
+) -> list[Any]:
+    """The filled array, and the error map if it is asked for. Every array has its channels last.
+
+    ``fill`` also gets its window of the ``extras``. With ``deepest``, any deeper hole counts as that deep.
+    """
+    pixels = arrays.image
     sizes = [
         ensure_minimum_chunksize(min(LEAST_MARGIN, sum(sides)), tuple(filter(None, sides)))
         for sides in pixels.chunks[:2]
     ]
-    inputs = [array.rechunk((*sizes, -1)) for array in (pixels, missing, allowed) if array is not None]
+    named = {"image": pixels, "mask": arrays.mask} | (
+        {} if arrays.source is None else {"source": arrays.source}
+    )
+    inputs = [array.rechunk((*sizes, -1)) for array in (*named.values(), *extras.values())]
     # The fill itself wraps round an axis of one chunk.
     wraps = [flag and len(sides) > 1 for flag, sides in zip(options.periodic_axes, sizes, strict=True)]
     rows, columns = (_lines(sides, flag) for sides, flag in zip(sizes, wraps, strict=True))
     inner = [flag and len(sides) == 1 for flag, sides in zip(options.periodic_axes, sizes, strict=True)]
     options = replace(options, periodic=(inner[0], inner[1]))
-    token = tokenize(fill, options, wraps, *inputs)
+    token = tokenize(fill, options, wraps, list(extras), *inputs)
     name, pair_name, error_name = (f"inpaint{part}-{token}" for part in ("", "-pair", "-error"))
 
     tasks: dict[Any, Any] = {}
@@ -99,10 +148,10 @@ def _graph(fill: InpaintFunction, pixels: Any, missing: Any, allowed: Any, optio
         near = [(i.number, j.number) for i, j in lines]
         done = [(i.colour, j.colour) < (own[0].colour, own[1].colour) for i, j in lines]
         layout = Layout(
-            pixels.shape[:2], (own[0].span, own[1].span), [(i.span, j.span) for i, j in lines], done
+            pixels.shape[:2], (own[0].span, own[1].span), [(i.span, j.span) for i, j in lines], done, deepest
         )
         task = (
-            partial(fill_chunk, fill, options, layout),
+            partial(fill_chunk, fill, options, layout, list(extras), error_planes),
             [
                 (name if is_done else inputs[0].name, *index, 0)
                 for index, is_done in zip(near, done, strict=True)
@@ -122,7 +171,7 @@ def _graph(fill: InpaintFunction, pixels: Any, missing: Any, allowed: Any, optio
     if not options.return_error:
         return [filled]
     graph = HighLevelGraph.from_collections(error_name, errors, dependencies=[filled])
-    chunks = inputs[0].chunks if options.return_error == "channels" else (*sizes, (1,))
+    chunks = *sizes, (error_planes,)
     return [filled, da.Array(graph, error_name, chunks, meta=np.empty((0, 0, 0), np.float32))]
 
 

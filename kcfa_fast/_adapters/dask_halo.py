@@ -1,6 +1,7 @@
 """Filling one chunk, with as much of its neighbours as its holes need."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
@@ -9,11 +10,12 @@ from scipy.ndimage import distance_transform_edt
 
 from kcfa_fast._core.boxes import grow, within
 from kcfa_fast._core.nodata import has_data
-from kcfa_fast._core.options import Options
+from kcfa_fast._core.options import Inputs, Options
 from kcfa_fast._core.types import Array, Bools, Box
 from kcfa_fast._pipeline.regions import BLOCK, CONTEXT, OVERLAP, context_for
 
-from .protocol import InpaintFunction
+# Fills a window's image in place, given the same window of some further arrays, and returns its errors.
+FillWindow = Callable[[Inputs, dict[str, Array], Options], Array | None]
 
 LEAST_MARGIN = OVERLAP + CONTEXT  # what a thin hole on the chunk's border needs
 
@@ -26,6 +28,7 @@ class Layout:
     core: Box
     boxes: list[Box]  # of the neighbourhood's chunks in raster order, the core among them
     done: list[bool]  # which of them are already filled
+    depth_limit: int | None  # for holes that other frames can fill, however wide they are
 
     @property
     def extent(self) -> Box:
@@ -43,7 +46,7 @@ class Layout:
     @property
     def deepest(self) -> int:
         """The depth of the widest hole whose far side can be seen from its edge."""
-        return max(self.shape) if self.sees_all else self.side // 2
+        return min(max(self.shape) if self.sees_all else self.side // 2, self.depth_limit or max(self.shape))
 
     def window(self, margin: int) -> Box:
         return _intersection(grow(self.core, margin, self.shape, (True, True)), self.extent)
@@ -59,26 +62,28 @@ class Layout:
 
 
 def fill_chunk(
-    fill: InpaintFunction,
+    fill: FillWindow,
     options: Options,
     layout: Layout,
+    names: list[str],
+    error_planes: int,
     images: list[Array],
     masks: list[Bools],
-    sources: list[Bools] | None = None,
+    *others: list[Array],
 ) -> Array | tuple[Array, Array]:
-    with_error = options.return_error
+    """``others`` are the chunks of the source, if there is one, and then those of the named extras."""
+    sources = others[0] if len(others) > len(names) else None
     own = layout.boxes.index(layout.core)
     if not masks[own].any():
-        planes = images[own].shape[2] if with_error == "channels" else 1
-        error = np.zeros((*_sides(layout.core), planes), np.float32)
-        return (images[own], error) if with_error else images[own]
+        error = np.zeros((*_sides(layout.core), error_planes), np.float32)
+        return (images[own], error) if options.return_error else images[own]
 
     measure = partial(_depth, layout, images, masks, sources, options.nodata)
     # A hole goes on past the border, and what bounds it there shapes this side's fill.
     depth, beyond = 0, OVERLAP
     while (deeper := int(min(measure(beyond), layout.deepest))) > depth:
         depth, beyond = deeper, OVERLAP + 2 * deeper
-    if depth == layout.deepest and not layout.sees_all:
+    if depth == layout.deepest and not layout.sees_all and layout.depth_limit is None:
         _check_width(layout, measure(0))
     window = layout.window(beyond + context_for(depth))
     image, missing = layout.gather(images, window), layout.gather(masks, window)
@@ -91,12 +96,25 @@ def fill_chunk(
     near = within(layout.window(beyond), window)
     holes[near] = unfilled[near]
 
-    source = ~(unfilled & ~holes).any(axis=2)
+    # Holes further out are neither filled nor learned from.
+    barred, source, shown = unfilled & ~holes, None, image
+    if barred.shape[2] == 1 and not names:
+        source = ~barred[..., 0]
+    else:
+        shown = np.ma.MaskedArray(image, np.broadcast_to(barred, image.shape).copy())
     if sources is not None:
-        source &= layout.gather(sources, window)[..., 0] | (missing & ~unfilled).any(axis=2)
-    result = fill(image, holes[..., 0] if holes.shape[2] == 1 else holes, source, 2, image, options)
+        allowed = layout.gather(sources, window)[..., 0] | (missing & ~unfilled).any(axis=2)
+        source = allowed if source is None else source & allowed
+    extras = {
+        name: layout.gather(chunks, window) for name, chunks in zip(names[::-1], others[::-1], strict=False)
+    }
+    errors = fill(
+        Inputs(shown, holes[..., 0] if holes.shape[2] == 1 else holes, source, channel_axis=2),
+        extras,
+        options,
+    )
     core = within(layout.core, window)
-    return (image[core].copy(), np.atleast_3d(result[1][core]).copy()) if with_error else image[core].copy()
+    return image[core].copy() if errors is None else (image[core].copy(), errors[core].copy())
 
 
 def _depth(
@@ -121,7 +139,7 @@ def _depth(
         core = within(layout.window(beyond), window)
         own[core] = missing[core]
         depth = _furthest(_blocks(own), _blocks(usable))
-        if depth <= margin or window == layout.extent:
+        if depth <= margin or window == layout.extent or margin > (layout.depth_limit or math.inf):
             return depth
         margin *= 2
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from kcfa_fast._core.fork_safe import import_lazily
-from kcfa_fast._core.options import Options
+from kcfa_fast._core.options import Inputs, Options
 from kcfa_fast._pipeline.validation import as_flags, as_image, check_out, checked_mask
 
 from .protocol import InpaintFunction
@@ -14,10 +14,9 @@ from .protocol import InpaintFunction
 INDICES = 256
 
 
-def fill_palette(
-    fill: InpaintFunction, image: Any, mask: Any, source: Any, out: Any, options: Options
-) -> Any:
+def fill_palette(fill: InpaintFunction, inputs: Inputs, options: Options) -> Any:
     """Fill the colours, and give each hole the index of the nearest one among the known pixels'."""
+    image, mask, source, _, _, out = inputs
     if image.mode != "P":
         raise ValueError("image has a palette and a separate alpha channel; use image.convert('RGBA')")
     if mask is None:
@@ -33,9 +32,8 @@ def fill_palette(
     # The index goes into the low byte, so that two classes of one colour stay apart.
     table = colours * np.uint16(INDICES) + np.arange(INDICES, dtype=np.uint16)[:, None]
     pixels = table[indices]
-    filled = fill(
-        pixels, holes, source, -1, pixels, replace(options, return_error=bool(options.return_error))
-    )
+    plain = Inputs(pixels, holes, source, inputs.guide, out=pixels)
+    filled = fill(plain, replace(options, return_error=bool(options.return_error)), None)
 
     used = np.zeros(INDICES, bool)
     used[indices[~holes if source is None else ~holes & (np.asarray(source) != 0)]] = True

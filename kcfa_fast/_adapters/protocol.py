@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-from kcfa_fast._core.options import Options
+from kcfa_fast._core.options import Inputs, Options
+from kcfa_fast._core.stack import Stack
 
-# Called with image, mask, source, channel_axis, out and options.
-InpaintFunction = Callable[[Any, Any, Any, Any, Any, Options], Any]
+# Fills one image, or with a `Stack` a stack of them.
+InpaintFunction = Callable[[Inputs, Options, Stack | None], Any]

@@ -23,9 +23,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         print_message(str(error))
         return 1
     except ModuleNotFoundError as error:
-        if error.name not in _CLI_EXTRA:
+        if error.name not in {*_CLI_EXTRA, "av"}:
             raise
-        print_message(f"{error.name} is not installed; the command needs: pip install 'kcfa-fast[cli]'")
+        user, extra = ("a video", "video") if error.name == "av" else ("the command", "cli")
+        print_message(f"{error.name} is not installed; {user} needs: pip install 'kcfa-fast[{extra}]'")
         return 1
     except KeyboardInterrupt:
         print_message("interrupted")

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 import kcfa_fast
+from kcfa_fast._core.stack import KINDS
 from kcfa_fast._methods.registry import METHODS
 
 # Above a 400-megapixel camera and a 20000 x 20000 raster, yet a bound on what a small file can claim.
@@ -34,6 +35,9 @@ examples:
   kcfa-fast elevation.tif -o whole.tif         fill the gaps in a raster, but not the sea
   kcfa-fast frames/ logo.png -o clean/         one mask for a folder
   kcfa-fast scans/ masks/ -o clean/            masks matched by name
+  kcfa-fast clip.mp4 logo.png                  a video, with its sound
+  kcfa-fast scenes/ --stack dates              clouds, from the other dates
+  kcfa-fast depth.tif --guide colour.jpg
 """
 
 
@@ -64,12 +68,12 @@ def _parser() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="kcfa-fast",
         usage="%(prog)s IMAGE [MASK] [-o OUT] [options]",
-        description="Fill the masked parts of pictures, stacks and rasters from their own textures.",
+        description="Fill the masked parts of pictures, stacks, rasters and videos from their own textures.",
         epilog=_EXAMPLES,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     add = parser.add_argument
-    add("image", type=Path, metavar="IMAGE", help="an image, or a folder of images")
+    add("image", type=Path, metavar="IMAGE", help="an image, a video, or a folder of images")
     add("mask", type=Path, metavar="MASK", nargs="?", help="bright where to fill; or a folder of masks")
     add(
         "--version",
@@ -108,6 +112,8 @@ def _parser() -> argparse.ArgumentParser:
     )
     add("--periodic", choices=PERIODIC, help="the axes that wrap round; a panorama's columns do")
     add("--source", type=Path, metavar="FILE", help="a mask of the only pixels to learn from")
+    add("--guide", type=Path, metavar="FILE", help="another image of the same place; or a folder of them")
+    add("--stack", choices=KINDS, help="fill a folder, or a TIFF's pages, each with the others' help")
     add("--patch-size", type=_count, metavar="N", help="the side of a patch")
     add("--n-clusters", type=_count, metavar="N", help="clusters for each target patch")
     add("--n-components", type=_count, metavar="N", help="latent axes for each cluster (default: all)")
@@ -133,9 +139,14 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     fills_gaps = arguments.nodata is not None or (arguments.mask is None and arguments.mask_color is None)
     if (arguments.fill_outside or arguments.max_gap is not None) and not fills_gaps:
         parser.error("--fill-outside and --max-gap choose among no-data, which a mask leaves; add --nodata")
-    if options := inpaint_options(arguments):
+    if arguments.guide is not None and arguments.stack == "volume":
+        parser.error("--stack volume takes no --guide")
+    options = inpaint_options(arguments)
+    if arguments.guide is not None:
+        options["guide"] = [[0.0]]
+    if options or arguments.stack:
         try:  # The function is the judge of its options: ask it once, not once for each file.
-            kcfa_fast.inpaint([[0.0]], [[False]], **options)
+            kcfa_fast.inpaint_stack([[[0.0]]], [[False]], kind=arguments.stack or "batch", **options)
         except (ValueError, TypeError) as error:
             parser.error(str(error))
     return arguments

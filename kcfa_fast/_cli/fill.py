@@ -1,18 +1,17 @@
 """Filling a file's content, with what only a file knows: alpha, no-data and colour tables."""
 
 from dataclasses import replace
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 import kcfa_fast
-from kcfa_fast._core.nodata import step_off
 from kcfa_fast._core.options import Options
 from kcfa_fast._core.tiles import flags_by_tiles
-from kcfa_fast._core.types import Array, Bools, Box, Floats
-from kcfa_fast._kernels.loader import compiled, instruction_set
-from kcfa_fast._pipeline.run import fill_groups
+from kcfa_fast._core.types import Array, Bools, Floats
+from kcfa_fast._kernels.loader import in_use
+from kcfa_fast._pipeline.observation import Filled, Observation
+from kcfa_fast._pipeline.tasks import Others, fill_images
 from kcfa_fast._pipeline.validation import ChannelGroup
 
 from .gaps import Windowed
@@ -20,10 +19,12 @@ from .holes import Holes
 from .io.picture import Picture
 
 if TYPE_CHECKING:
-    from .io.raster import Patch, Raster
+    from .io.raster import Raster
 
 
-def fill_picture(picture: Picture, holes: Holes, options: dict[str, Any]) -> Floats | None:
+def fill_picture(
+    picture: Picture, holes: Holes, guide: ChannelGroup | None, options: dict[str, Any]
+) -> Floats | None:
     """Fill a picture in place, and return the predicted error if ``options`` ask for it."""
     pixels, source = picture.pixels, holes.source
     mask = holes.groups[0][1]
@@ -37,11 +38,10 @@ def fill_picture(picture: Picture, holes: Holes, options: dict[str, Any]) -> Flo
         source = _without(
             source, pixels.shape, lambda box: (holes.gaps.read(box, every) & ~marks[box]).any(axis=2)
         )
-    if options.get("method", "local") == "local" and "texture" not in options:
-        if picture.is_measured or holes.are_gaps:
-            options = options | {"texture": False}
-        elif pixels.dtype == np.uint8 and picture.model == "grey" and picture.alpha is not None:
-            options = options | {"texture": "deep"}  # Two channels would count as measurements.
+    options = _with_texture(picture, holes, options)
+    if guide is not None:
+        assert guide.hidden is not None
+        options = options | {"guide": np.ma.MaskedArray(guide.image[:, :], guide.hidden[:, :])}
 
     if picture.alpha is not None:
         alpha, alpha_holes = pixels[..., picture.alpha], marks[..., picture.alpha]
@@ -55,6 +55,15 @@ def fill_picture(picture: Picture, holes: Holes, options: dict[str, Any]) -> Flo
     return _inpaint(pixels, mask, source, options)[1]
 
 
+def _with_texture(picture: Picture, holes: Holes, options: dict[str, Any]) -> dict[str, Any]:
+    if options.get("method", "local") == "local" and "texture" not in options:
+        if picture.is_measured or holes.are_gaps:
+            return options | {"texture": False}
+        if picture.dtype == np.uint8 and picture.model == "grey" and picture.alpha is not None:
+            return options | {"texture": "deep"}  # Two channels would count as measurements.
+    return options
+
+
 def _without(source: Bools | None, shape: tuple[int, ...], barred: Any) -> Bools:
     return flags_by_tiles(
         shape, 0, lambda box: ~barred(box) if source is None else source[box] & ~barred(box)
@@ -66,31 +75,41 @@ def _inpaint(pixels: Array, mask: Bools, source: Bools | None, options: dict[str
     return result if options.get("return_error") else (result, None)
 
 
-def fill_raster(raster: "Raster", holes: Holes, given: dict[str, Any]) -> tuple[list["Patch"], list["Patch"]]:
-    """Return the fills and their predicted errors. Only the windows round the holes are read."""
-    options = Options(**given).for_measurements()
-    if raster.has_colour_table and options.categorical is None:
-        options = replace(options, categorical=True)
-    groups = []
-    for bands, mask in holes.groups:
-        shape = *raster.shape[:2], len(bands)
-        image: Any = Windowed(shape, raster.dtype, partial(raster.read, bands=bands))
-        hidden: Any = (
-            Windowed(shape, bool, partial(holes.gaps.read, bands=bands)) if holes.gaps_left else None
-        )
-        groups.append(ChannelGroup(image, list(range(len(bands))), mask, holes.source, hidden, ()))
+def fill_raster(
+    raster: "Raster", holes: Holes, guide: ChannelGroup | None, given: dict[str, Any]
+) -> list[Filled]:
+    """Only the windows round the holes are read."""
+    image = observed(raster, holes, guide)
+    fill_images(in_use(), [image], options_for(raster, holes, given), Others())
+    return image.filled
 
-    fills: list[Patch] = []
-    errors: list[Patch] = []
-    for (bands, _), tasks in zip(
-        holes.groups, fill_groups(compiled(instruction_set()), groups, options), strict=True
-    ):
-        for task in tasks:
-            assert task.fill is not None
-            step_off(task.fill.values, () if raster.nodata is None else (raster.nodata,))
-            fills.append((task.fill.core, bands, task.fill.places, task.fill.values))
-            if task.errors is not None:
-                rows, columns, values = task.errors
-                box: Box = slice(rows.min(), rows.max() + 1), slice(columns.min(), columns.max() + 1)
-                errors.append((box, [0], (rows - box[0].start, columns - box[1].start), values))
-    return fills, errors
+
+def options_for(image: "Raster | Picture", holes: Holes, given: dict[str, Any]) -> Options:
+    if isinstance(image, Picture):
+        return Options(**_with_texture(image, holes, given))
+    options = Options(**given).for_measurements()
+    return (
+        replace(options, categorical=True)
+        if image.has_colour_table and options.categorical is None
+        else options
+    )
+
+
+def observed(image: "Raster | Picture", holes: Holes, guide: ChannelGroup | None) -> Observation:
+    """The image as the pipeline takes it. Gaps that are left, and hidden colour, are not learned from."""
+    values = (
+        image.pixels
+        if isinstance(image, Picture)
+        else Windowed.of_bands(image.shape, image.dtype, image.read)
+    )
+    hidden = Windowed.of_bands(image.shape, bool, holes.gaps.read) if holes.gaps_left else None
+    groups = [ChannelGroup(values, bands, mask, holes.source, hidden, ()) for bands, mask in holes.groups]
+    if isinstance(image, Picture) and image.alpha is not None and (alpha := values[..., image.alpha]).any():
+        source = _without(holes.source, image.shape, lambda box: alpha[box] == 0)
+        colours = [
+            replace(g, channels=[c for c in g.channels if c != image.alpha], source=source) for g in groups
+        ]
+        groups = [g for g in colours if g.channels] + [
+            replace(g, channels=[image.alpha]) for g in groups if image.alpha in g.channels
+        ]
+    return Observation(groups, guide)

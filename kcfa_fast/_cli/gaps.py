@@ -17,19 +17,35 @@ from .io.picture import Picture
 if TYPE_CHECKING:
     from .io.raster import Raster
 
+_MOST_RUNS = 4  # of columns that are read one by one
+
 
 class Windowed:
     """An array whose parts are computed or read when they are indexed, by two slices or by ``np.ix_``."""
 
-    def __init__(self, shape: tuple[int, ...], dtype: Any, read: Callable[[Box], Array]) -> None:
+    def __init__(self, shape: tuple[int, ...], dtype: Any, read: Callable[..., Array]) -> None:
         self.shape, self.dtype, self._read = shape, np.dtype(dtype), read
 
-    def __getitem__(self, index: tuple[Any, Any]) -> Array:
+    @classmethod
+    def of_bands(cls, shape: tuple[int, ...], dtype: Any, read: Callable[[Box, Sequence[int]], Array]) -> Any:
+        """With a third axis, of which only the bands that are indexed are read."""
+        return cls(shape, dtype, lambda box, bands=range(shape[2]): read(box, bands))
+
+    def __getitem__(self, index: tuple[Any, ...]) -> Array:
+        bands = [np.ravel(chosen).tolist() for chosen in index[2:]]
         if isinstance(index[0], slice):
-            rows, columns = (slice(*side.indices(n)[:2]) for side, n in zip(index, self.shape, strict=False))
-            return self._read((rows, columns))
-        down, across = (_runs(lines.ravel()) for lines in index)
-        return np.vstack([np.hstack([self._read((rows, columns)) for columns in across]) for rows in down])
+            rows, columns = (
+                slice(*side.indices(n)[:2]) for side, n in zip(index[:2], self.shape, strict=False)
+            )
+            return self._read((rows, columns), *bands)
+        down, across = (_runs(lines.ravel()) for lines in index[:2])
+        if len(across) > _MOST_RUNS:  # a sample of the columns
+            return np.vstack(
+                [self._read((rows, slice(0, self.shape[1])), *bands)[:, index[1].ravel()] for rows in down]
+            )
+        return np.vstack(
+            [np.hstack([self._read((rows, columns), *bands) for columns in across]) for rows in down]
+        )
 
 
 def _runs(lines: Array) -> list[slice]:
@@ -105,11 +121,19 @@ class Gaps:
         ]
 
 
-def chosen_gaps(gaps: Windowed, arguments: Namespace) -> Bools:
+def chosen_gaps(gaps: Windowed, arguments: Namespace, outside: Bools | None = None) -> Bools:
+    """In a stack, ``outside`` says which are left."""
     from kcfa_fast.masks import inner_gaps, narrow_gaps  # They import SciPy, which most runs do not need.
 
-    chosen = flags_by_tiles(gaps.shape, 0, gaps.__getitem__) if arguments.fill_outside else inner_gaps(gaps)
-    if arguments.periodic is not None:  # A hole across the seam is enclosed once the seam is moved.
+    if outside is not None:
+        chosen = flags_by_tiles(gaps.shape, 0, lambda box: gaps[box] & ~outside[box])
+    else:
+        chosen = (
+            flags_by_tiles(gaps.shape, 0, gaps.__getitem__) if arguments.fill_outside else inner_gaps(gaps)
+        )
+    if (
+        arguments.periodic is not None and outside is None
+    ):  # A hole across the seam is enclosed once the seam is moved.
         shift = [
             length // 2 * wraps
             for length, wraps in zip(gaps.shape, PERIODIC[arguments.periodic], strict=True)

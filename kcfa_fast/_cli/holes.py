@@ -1,6 +1,7 @@
 """From a job's files and options to the pixels to fill and the pixels to learn from."""
 
 from argparse import Namespace
+from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -11,7 +12,7 @@ from kcfa_fast._core.tiles import flags_by_tiles, tiles
 from kcfa_fast._core.types import Bools, Box
 
 from . import io, masks
-from .gaps import Gaps, chosen_gaps
+from .gaps import Gaps, Windowed, chosen_gaps
 from .io.picture import Picture
 from .jobs import FileJob
 from .report import CommandError, errors_for, print_message
@@ -51,8 +52,10 @@ class Holes(NamedTuple):
     are_gaps: bool  # whether the data itself marks the holes, and nobody painted them
     gaps_left: int  # in the band that has most
 
-    def any(self) -> bool:
-        return any(holes.any() for _, holes in self.groups)
+    @property
+    def summary(self) -> tuple[bool, int]:
+        """Whether there are any, and how many gaps are left where the user may have expected none."""
+        return any(holes.any() for _, holes in self.groups), self.gaps_left * self.are_gaps
 
 
 class HoleFinder:
@@ -60,10 +63,33 @@ class HoleFinder:
 
     def __init__(self, arguments: Namespace) -> None:
         self._arguments = arguments
+        self._outside: Bools | None = None  # the no-data to leave in all the images of a stack
         self.mask = lru_cache(maxsize=1)(self._read_mask)
         self._source = None if arguments.source is None else self._read(arguments.source, None)
         if arguments.mask is not None and not arguments.mask.is_dir():
             self.mask(arguments.mask)  # A bad one fails here, not once for each image.
+
+    def survey(self, images: Iterable[tuple[str, "Raster | Picture"]]) -> None:
+        """Check that the named images of a stack are alike, and find the outer no-data that they all have.
+
+        Any other gap is filled, since another image shows it, even if it lies on the border.
+        """
+        arguments, common = self._arguments, None
+        fills_gaps = arguments.nodata is not None or (arguments.mask is None and arguments.mask_color is None)
+        for number, (name, image) in enumerate(images):
+            size = f"{image.shape[1]} x {image.shape[0]} x {image.shape[2]} {image.dtype.name}"
+            if not number:
+                first, first_size, position = name, size, getattr(image, "position", {})
+            if size != first_size:
+                raise CommandError(f"{name}: is {size}, but {first} is {first_size}")
+            if not isinstance(image, Picture) and not image.covers_same_place(position, image.shape):
+                raise CommandError(f"{name}: is of another place or projection than {first}; warp it first")
+            if fills_gaps and (gaps := Gaps(image, arguments.nodata)).possible:
+                common = np.ones(image.shape[:2], bool) if common is None else common
+                for box in filter(lambda box: common[box].any(), tiles(image.shape)):
+                    common[box] &= gaps.read(box, range(image.shape[2])).any(axis=2)
+        if common is not None:
+            self._outside = common & ~chosen_gaps(Windowed(common.shape, bool, common.__getitem__), arguments)
 
     def find(self, job: FileJob, image: "Raster | Picture", page: int = 0, pages: int = 1) -> Holes:
         arguments, gaps = self._arguments, Gaps(image, self._arguments.nodata)
@@ -82,7 +108,7 @@ class HoleFinder:
         for bands, own_gaps, count in gaps.groups():
             holes = np.zeros(image.shape[:2], bool) if marked is None else marked
             if own_gaps is not None and (marked is None or arguments.nodata is not None):
-                holes = chosen_gaps(own_gaps, arguments)
+                holes = chosen_gaps(own_gaps, arguments, self._outside)
                 if marked is not None:
                     holes = _union(holes, marked)
             if arguments.dilate:
@@ -109,8 +135,10 @@ class HoleFinder:
             return marked
         if self._arguments.tolerance is not None:
             return masks.coloured(image, colour, self._arguments.tolerance)
-        if isinstance(image, Picture) and image.format == "JPEG":
-            raise ValueError(f"JPEG does not keep colours exact; give --tolerance, such as {_NEAR_COLOUR}")
+        if isinstance(image, Picture) and image.format in ("JPEG", "video"):
+            raise ValueError(
+                f"{image.format} does not keep colours exact; give --tolerance, such as {_NEAR_COLOUR}"
+            )
         exact = masks.coloured(image, colour, 0)
         if missed := np.count_nonzero(masks.coloured(image, colour, _NEAR_COLOUR)) - np.count_nonzero(exact):
             print_message(
@@ -131,6 +159,10 @@ class HoleFinder:
         mask = self._read(path, self._arguments.mask_color, self._arguments.invert)
         share = mask.share
         advice = "for coloured strokes, see --mask-color"
+        if self._arguments.mask.is_dir() and (
+            self._arguments.stack not in (None, "batch") or io.is_video(self._arguments.image)
+        ):
+            return mask  # The other frames can fill one that is mostly or wholly lost.
         if share == 1:
             raise CommandError(f"{path}: marks every pixel, so nothing is left to learn from; {advice}")
         if share > 0.5:

@@ -1,13 +1,15 @@
 """Which files are read, and where their results go."""
 
 import os
+import re
 from argparse import Namespace
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
-from .io import OUTPUTS, has_signature, is_image, output_format
+from .io import OUTPUTS, VIDEO_OUTPUTS, has_signature, is_image, is_video, output_format
 from .io.atomic import check_free
 from .report import CommandError, errors_for, print_message
 
@@ -25,6 +27,8 @@ class FileJob:
     compare: Path | None
     may_be_tiff: bool  # whether the result becomes a TIFF if its format cannot hold the image
     refusal: str | None = None  # why this image of a folder cannot be filled
+    guide: Path | None = None
+    is_video: bool = False
 
     def as_tiff(self) -> "FileJob":
         return replace(self, output=self.output.with_suffix(".tif"))
@@ -39,6 +43,8 @@ def file_job(arguments: Namespace) -> FileJob:
     image, mask, output = arguments.image, arguments.mask, arguments.output
     with errors_for(image):
         image.stat()
+    if is_video(image):
+        return _video_job(arguments)
     suffix = _suffix(image, arguments.format)
     may_be_tiff = arguments.format is None and (output is None or output.is_dir())
     if output is None:
@@ -53,17 +59,41 @@ def file_job(arguments: Namespace) -> FileJob:
         if refusal := _mask_refusal(masks, mask):
             raise CommandError(f"{image}: {refusal}")
         mask = masks[0]
-    job = FileJob(image, mask, output, arguments.error_map, arguments.compare, may_be_tiff)
+    guide, refusal = _guide_of(image, arguments.guide, _guides_by_name(arguments.guide))
+    if refusal:
+        raise CommandError(f"{image}: {refusal}")
+    job = FileJob(image, mask, output, arguments.error_map, arguments.compare, may_be_tiff, guide=guide)
 
     if job.error_map is not None and output_format(job.error_map) != "TIFF":
         raise CommandError(f"{job.error_map}: an error map holds floats, so its name must end in .tif")
     # With --overwrite the result may take the image's place. No other input is ever replaced.
-    _check_distinct([output], [mask, arguments.source])
-    _check_distinct([job.error_map, job.compare], [image, mask, arguments.source, output])
+    _check_distinct([output], [mask, arguments.source, guide])
+    _check_distinct([job.error_map, job.compare], [image, mask, arguments.source, guide, output])
     for path in job.targets:
         output_format(path)
         check_free(path, arguments.overwrite)
     return job
+
+
+def _video_job(arguments: Namespace) -> FileJob:
+    image, output = arguments.image, arguments.output
+    for name in "error_map", "compare", "guide", "format", "nodata":
+        if getattr(arguments, name) is not None:
+            raise CommandError(f"{image}: is a video, which takes no --{name.replace('_', '-')}")
+    if arguments.stack == "volume":
+        raise CommandError(f"{image}: is a video, which cannot be filled as a volume")
+    suffix = image.suffix if image.suffix.lower() in VIDEO_OUTPUTS else ".mkv"
+    if output is None or output.is_dir():
+        output = (
+            image.with_name(f"{image.stem}-filled{suffix}")
+            if output is None
+            else output / f"{image.stem}{suffix}"
+        )
+    if output.suffix.lower() not in VIDEO_OUTPUTS:
+        raise CommandError(f"{output}: the name of a video must end in {', '.join(VIDEO_OUTPUTS)}")
+    _check_distinct([output], [arguments.mask, arguments.source])
+    check_free(output, arguments.overwrite)
+    return FileJob(image, arguments.mask, output, None, None, may_be_tiff=False, is_video=True)
 
 
 def folder_jobs(arguments: Namespace) -> list[FileJob]:
@@ -71,14 +101,15 @@ def folder_jobs(arguments: Namespace) -> list[FileJob]:
     folder, mask = arguments.image, arguments.mask
     output = arguments.output or Path(f"{folder.resolve()}-filled")
     folders = [output, arguments.error_map, arguments.compare]
-    _check_distinct(folders, [folder, mask])
+    _check_distinct(folders, [folder, mask, arguments.guide])
     for path in filter(None, folders):
         if not path.is_dir() and (path.exists() or path.suffix.lower() in OUTPUTS):
             raise CommandError(f"{path}: must be a folder, since {folder} is one")
 
     masks = _by_name(mask) if mask is not None and mask.is_dir() else None
     found = _by_name(folder)
-    not_images = [mask, arguments.source]
+    guides = _guides_by_name(arguments.guide)
+    not_images = [mask, arguments.source, arguments.guide]
     for paths in found.values() if masks is not None else ():  # The masks may lie among the images.
         not_images += _masks_of(paths[0], masks or {})
     taken = {os.path.realpath(path) for path in not_images if path is not None}
@@ -91,6 +122,7 @@ def folder_jobs(arguments: Namespace) -> list[FileJob]:
             if masks is not None:
                 matches = _masks_of(image, masks)
                 own_mask, refusal = next(iter(matches), None), _mask_refusal(matches, mask)
+            guide, no_guide = _guide_of(image, arguments.guide, guides)
             if len(images) > 1:
                 refusal = f"the results of {_listed(images)} would share a name; rename one"
             job = FileJob(
@@ -100,12 +132,38 @@ def folder_jobs(arguments: Namespace) -> list[FileJob]:
                 arguments.error_map and arguments.error_map / f"{image.stem}.tif",
                 arguments.compare and arguments.compare / f"{image.stem}.png",
                 arguments.format is None,
-                refusal,
+                refusal or no_guide,
+                guide,
             )
             jobs.append(job)
     if not jobs:
         raise CommandError(f"{folder}: has no images")
     return jobs
+
+
+def natural_order(path: Path) -> list[str | int]:
+    """A key that puts frame2 before frame10."""
+    return [int(part) if number % 2 else part for number, part in enumerate(re.split(r"(\d+)", _name(path)))]
+
+
+def images_in_order(folder: Path) -> list[Path]:
+    return sorted(chain(*_by_name(folder).values()), key=natural_order)
+
+
+def _guides_by_name(guide: Path | None) -> Mapping[str, list[Path]] | None:
+    return _by_name(guide) if guide is not None and guide.is_dir() else None
+
+
+def _guide_of(
+    image: Path, guide: Path | None, guides: Mapping[str, list[Path]] | None
+) -> tuple[Path | None, str | None]:
+    """The image's guide, or else why a folder of guides has none for it."""
+    if guides is None:
+        return guide, None
+    matches = guides.get(_name(image), [])
+    return (
+        (matches[0], None) if len(matches) == 1 else (None, f"{guide} must have one guide of the same name")
+    )
 
 
 def _suffix(image: Path, format: str | None) -> str:
@@ -134,6 +192,8 @@ def _note_passed_over(folder: Path, known: list[Path | None]) -> None:
         if path.name.startswith("."):
             if path.suffix != ".part" and has_signature(path):
                 print_message(f"{path}: passed over, since it is hidden")
+        elif is_video(path):
+            print_message(f"{path}: passed over, since it is a video")
         elif os.path.isdir(path) and not any(_same(path, other) for other in known if other is not None):
             print_message(f"{path}: passed over, since it is a subfolder")
 

@@ -7,28 +7,30 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from kcfa_fast._core.types import Floats
+from kcfa_fast._pipeline.validation import ChannelGroup
+
 from . import io
 from .arguments import inpaint_options
-from .compare import View, side_by_side
 from .fill import fill_picture, fill_raster
-from .gaps import Gaps
-from .holes import HoleFinder, Holes
-from .io.atomic import check_free, drafts
+from .folder_stack import fill_folder
+from .guide import read_guides
+from .holes import HoleFinder
+from .io.atomic import check_free
 from .io.picture import Picture
 from .jobs import FileJob, file_job, folder_jobs
+from .output import missing_drafts, put_results, report, view, with_format, write_pages, write_raster
 from .report import CommandError, errors_for, print_message, printable
-
-if TYPE_CHECKING:
-    from .io.raster import Raster
+from .stack import fill_stack
 
 Progress = Callable[[int, int], None]
 
+_SHARE_BAR = "{l_bar}{bar}| {elapsed}<{remaining}"
 _BAR_DELAY = 0.5  # seconds; a bar for shorter work would only flicker
 _FILES_AT_ONCE = 2  # so that one is filled while the other is decoded or encoded, on a single thread
 
@@ -38,7 +40,7 @@ def run(arguments: Namespace) -> int:
     if arguments.image.is_dir():
         return _run_folder(arguments)
     job = file_job(arguments)
-    with _progress_bar("{l_bar}{bar}| {elapsed}<{remaining}") as progress:
+    with _progress_bar(_SHARE_BAR) as progress:
         output = _run_job(job, HoleFinder(arguments), arguments, progress)
     print(printable(str(output)))
     return 0
@@ -47,6 +49,12 @@ def run(arguments: Namespace) -> int:
 def _run_folder(arguments: Namespace) -> int:
     jobs = folder_jobs(arguments)
     finder = HoleFinder(arguments)
+    if arguments.stack not in (None, "batch"):
+        with _progress_bar(_SHARE_BAR) as progress:
+            written = fill_folder(
+                jobs, finder, arguments, inpaint_options(arguments) | {"progress": progress}
+            )
+        return _summarise(jobs, written, len(jobs) - written, 0)
     ended = threading.Event()
 
     def stop_if_ended(done: int, total: int) -> None:
@@ -82,7 +90,10 @@ def _run_folder(arguments: Namespace) -> int:
         finally:  # After Ctrl-C, the files in hand stop too.
             ended.set()
             pool.shutdown(cancel_futures=True)
-    filled, skipped, failed = (outcomes[name] for name in ("filled", "skipped", "failed"))
+    return _summarise(jobs, outcomes["filled"], outcomes["skipped"], outcomes["failed"])
+
+
+def _summarise(jobs: list[FileJob], filled: int, skipped: int, failed: int) -> int:
     print(
         f"{printable(str(jobs[0].output.parent))}: {filled} filled, {skipped} already there, {failed} failed"
     )
@@ -91,83 +102,78 @@ def _run_folder(arguments: Namespace) -> int:
 
 def _run_job(job: FileJob, finder: HoleFinder, arguments: Namespace, progress: Progress | None) -> Path:
     """Return the result's name."""
-    if job.mask is not None:
+    if job.mask is not None and not job.mask.is_dir():
         finder.mask(job.mask)  # first, so that its pixels and the image's are never in memory together
     options = inpaint_options(arguments) | {"progress": progress}
+    if job.is_video:
+        from .video import fill_video
+
+        fill_video(job, finder, arguments, options)
+        return job.output
+    # The files move into place last of all, when the image is closed.
     with ExitStack() as writing, io.opened(job.image, arguments.max_pixels) as content, errors_for(job.image):
-        format = io.output_format(job.output)
-        if lost := " or ".join(io.losses(format, content)):
-            if not job.may_be_tiff:
-                raise CommandError(
-                    f"{job.output}: {format} cannot hold {lost}; write a .tif (see -o and --format)"
-                )
-            job = job.as_tiff()
-            check_free(job.output, arguments.overwrite)
-        wanted = [path for path in job.targets if arguments.overwrite or not path.exists()]
-
-        def begin_writing() -> dict[Path, Path]:
-            """The files move into place last of all, when the image is closed."""
-            return writing.enter_context(drafts(wanted, arguments.overwrite))
-
+        if (fitting := with_format(job, content)) != job:
+            check_free((job := fitting).output, arguments.overwrite)
+        guides = read_guides(job, content if isinstance(content, list) else [content], arguments.max_pixels)
+        if arguments.stack not in (None, "batch") and (not isinstance(content, list) or len(content) == 1):
+            raise ValueError("is one image, but --stack needs a folder, a video or a TIFF with several pages")
         if isinstance(content, list):
-            results = _filled_pages(job, content, finder, arguments, options)
-            for path, draft in begin_writing().items():
-                io.write(results[path], path, draft)
+            before = view(content[0], arguments) if job.compare else None
+            fill = _fill_pages if arguments.stack in (None, "batch") else _fill_pages_together
+            errors = fill(job, content, guides, finder, arguments, options)
+            hidden = writing.enter_context(missing_drafts(job, arguments.overwrite))
+            write_pages(job, content, errors, before, arguments, hidden)
         else:
-            _fill_and_write_raster(job, content, finder.find(job, content), options, begin_writing)
+            holes = finder.find(job, content)
+            results = fill_raster(content, holes, guides[0], options)
+            report(job, [holes.summary])
+            write_raster(
+                job, content, results, writing.enter_context(missing_drafts(job, arguments.overwrite))
+            )
         if progress is not None:
             progress(1, 1)  # After Ctrl-C in a folder, this raises.
     return job.output
 
 
-def _filled_pages(
-    job: FileJob, pages: list[Picture], finder: HoleFinder, arguments: Namespace, options: dict[str, Any]
-) -> dict[Path | None, list[Picture]]:
-    """Fill the pages in place, and return the pages of each file to write."""
-
-    def view(page: Picture) -> View:
-        gaps = Gaps(page, arguments.nodata).read(np.s_[:, :], range(page.shape[2]))
-        return replace(page, pixels=page.pixels.copy()), np.asarray(gaps.any(axis=2))
-
-    before = view(pages[0]) if job.compare else None
-    errors, any_hole, left = [], False, 0
+def _fill_pages(
+    job: FileJob,
+    pages: list[Picture],
+    guides: list[ChannelGroup | None],
+    finder: HoleFinder,
+    arguments: Namespace,
+    options: dict[str, Any],
+) -> list[Floats | None]:
+    """Fill each page in place, and return their error maps."""
+    errors, summaries = [], []
     for number, page in enumerate(pages):
         holes = finder.find(job, page, number, len(pages))
-        any_hole, left = any_hole or holes.any(), left + holes.gaps_left * holes.are_gaps
-        if (error := fill_picture(page, holes, options)) is not None:
-            errors.append(Picture.of(error, orientation=page.orientation))
-    _report(job, any_hole, left)
-    if pages[0].has_png_colour_space and io.output_format(job.output) != "PNG":
-        print_message(f"{job.output}: only a PNG keeps the gamma and primaries of {job.image}")
-    compared = [side_by_side(before, view(pages[0]))] if before else []
-    return {job.output: pages, job.error_map: errors, job.compare: compared}
+        summaries.append(holes.summary)
+        errors.append(fill_picture(page, holes, guides[number], options))
+    report(job, summaries)
+    return errors
 
 
-def _fill_and_write_raster(
+def _fill_pages_together(
     job: FileJob,
-    raster: "Raster",
-    holes: Holes,
+    pages: list[Picture],
+    guides: list[ChannelGroup | None],
+    finder: HoleFinder,
+    arguments: Namespace,
     options: dict[str, Any],
-    begin: Callable[[], dict[Path, Path]],
-) -> None:
-    fills, errors = fill_raster(raster, holes, options)
-    _report(job, holes.any(), holes.gaps_left * holes.are_gaps)
-    for path, draft in begin().items():
-        if path == job.output:
-            raster.write(fills, draft)
-        elif path == job.error_map:
-            raster.write_errors(errors, draft)
-        else:
-            io.write([side_by_side(raster.preview([]), raster.preview(fills))], path, draft)
+) -> list[Floats | None]:
+    from .io.tiff import stacks_of_pages
 
-
-def _report(job: FileJob, any_hole: bool, gaps_left: int) -> None:
-    if gaps_left:
-        print_message(
-            f"{job.image}: {gaps_left:,} pixels of no-data are left; see --fill-outside and --max-gap"
-        )
-    elif not any_hole:
-        print_message(f"{job.image}: nothing is marked, so the result is a copy")
+    errors: list[Floats | None] = [None] * len(pages)
+    summaries = []
+    for numbers in stacks_of_pages(job.image, len(pages), "Z" if arguments.stack == "volume" else "T"):
+        finder.survey((f"page {number + 1}", pages[number]) for number in numbers)
+        contents = [(pages[n], finder.find(job, pages[n], n, len(pages)), guides[n]) for n in numbers]
+        summaries += [holes.summary for _, holes, _ in contents]
+        stack = list(fill_stack(contents, np.arange(len(numbers)), arguments, options))
+        for number, results in zip(numbers, stack, strict=True):
+            errors[number] = put_results(pages[number], results, job.error_map is not None)
+    report(job, summaries)
+    return errors
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -10,6 +10,17 @@ from .constants import MAX_CLUSTERS, MAX_PATCH_SIZE
 from .types import Periodic, Progress
 
 QUALITIES = ("fast", "balanced", "best")
+
+
+class Inputs(NamedTuple):
+    """The arrays of a call as the caller gave them, and the axis of their channels."""
+
+    image: Any
+    mask: Any = None
+    source: Any = None
+    guide: Any = None
+    channel_axis: Any = -1
+    out: Any = None
 
 
 @dataclass(frozen=True)
@@ -25,6 +36,7 @@ class Options:
     n_components: int | None = None
     categorical: bool | None = None
     periodic: Periodic | bool | None = None
+    guide: bool | None = None  # True if one is given, and False if not even other channels may be one
     nodata: tuple[float, ...] = ()  # values that mark gaps as NaN does; a DataArray's attributes give them
 
     def __post_init__(self) -> None:
@@ -54,6 +66,11 @@ class Options:
     def for_measurements(self) -> "Options":
         """With no texture, unless it was asked for."""
         return replace(self, texture=False) if self.texture is None else self
+
+    @property
+    def is_guided(self) -> bool:
+        """Whether channels guide each other. The papers' methods are kept as they were published."""
+        return self.guide is not False and self.method == "local"
 
     @property
     def periodic_axes(self) -> Periodic:

@@ -14,7 +14,17 @@ from typing import NamedTuple, TypeVar
 from .types import Progress
 
 Item = TypeVar("Item")
+PART_STEPS = 1000  # in which a part of a job reports its progress
 REPORT_INTERVAL = 0.1  # seconds, while the calling thread waits for a long task
+
+
+def part_of(progress: Progress | None, number: int, count: int) -> Progress | None:
+    """A callback for one of several equal parts of a job."""
+    if progress is None:
+        return None
+    return lambda done, total: progress(
+        PART_STEPS * number + (PART_STEPS * done // total if total else PART_STEPS), PART_STEPS * count
+    )
 
 
 class WorkerPool:

@@ -60,3 +60,7 @@ class _Modules:
 def compiled(isa: str) -> Kernels:
     """The kernels built for one instruction set."""
     return cast(Kernels, _Modules(isa))
+
+
+def in_use() -> Kernels:
+    return compiled(instruction_set())

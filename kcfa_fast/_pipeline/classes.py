@@ -113,13 +113,15 @@ def _number_classes(crop: Crop) -> tuple[Array, Pixels]:
 class Indicators:
     """A canvas with a plane for each class of a crop, and the way back from it."""
 
+    unit = 1.0
+
     def __init__(self, crop: Crop) -> None:
         self._classes, codes = _number_classes(crop)
         known, count = codes[crop.usable], len(self._classes)
         # Without patches there are no shapes to continue, and each pixel takes its nearest neighbour's value.
         planes = min(count, MAX_PLANES) if count <= MAX_CLASSES or _has_patches(codes, crop.usable) else 1
         by_size = np.argsort(-np.bincount(known), kind="stable")
-        plane_of = np.argsort(by_size) % planes
+        plane_of = self._plane_of = np.argsort(by_size) % planes
         self.canvas = Canvas.blank(planes, *crop.state.shape)
         self.canvas.state[INNER] = crop.state
         holes = tuple(self.canvas.hole_coordinates - PAD)
@@ -130,6 +132,14 @@ class Indicators:
             plane[:] = members
             is_shared = number + planes < count
             self._candidates[number] = codes[_nearest(members, holes)] if is_shared else by_size[number]
+
+    def planes(self, values: Array, usable: Bools) -> Floats:
+        """The indicators of other values of the same channels. Classes that the crop lacks have none."""
+        planes = np.zeros((len(self._candidates), *usable.shape), np.float32)
+        if len(planes) > 1:
+            for plane, label in zip(self._plane_of, self._classes, strict=True):
+                planes[plane] += usable & (values == label).all(axis=2)
+        return planes
 
     def values(self, filled: Floats) -> Array:
         """Each hole's likeliest class, as (C, N)."""

@@ -35,17 +35,21 @@ def channels_last(array: Array, channel_axis: int) -> Array:
 def as_image(image: Any, channel_axis: Any) -> Array:
     """The image as an array, in the caller's layout."""
     array = np.asarray(image)
-    if array.dtype.kind not in "buif" or array.dtype.itemsize > 8:
-        given = f"dtype {array.dtype}" if array.ndim else type(image).__name__
-        raise TypeError(
-            f"image must be an array of booleans, integers or floats of up to 64 bits, got {given}"
-        )
+    check_dtype("image", image, array)
     if array.ndim not in (2, 3) or array.size == 0:
         raise ValueError(f"image must have shape (H, W) or (H, W, C) and some pixels, got {array.shape}")
     check_integer("channel_axis", channel_axis, least=-3)
     if array.ndim == 3 and (channel_axis is None or channel_axis > 2):
         raise ValueError(f"channel_axis must name an axis of the image {array.shape}, got {channel_axis}")
     return array
+
+
+def check_dtype(name: str, given: Any, array: Array) -> None:
+    if array.dtype.kind not in "buif" or array.dtype.itemsize > 8:
+        found = f"dtype {array.dtype}" if array.ndim else type(given).__name__
+        raise TypeError(
+            f"{name} must be an array of booleans, integers or floats of up to 64 bits, got {found}"
+        )
 
 
 def check_out(out: Any, array: Array) -> None:
@@ -96,6 +100,27 @@ def group_by_mask(
     return groups
 
 
+def as_guide(guide: Any, plane: tuple[int, ...], channel_axis: int) -> ChannelGroup:
+    """The planes of ``guide``. Their gaps are found when they are read."""
+    array = np.asarray(guide)
+    check_dtype("guide", guide, array)
+    axis = guide_axis(array.shape, plane, channel_axis)
+    hidden = channels_last(np.ma.getmaskarray(guide), axis) if np.ma.isMaskedArray(guide) else None
+    array = channels_last(array, axis)
+    return ChannelGroup(array, list(range(array.shape[2])), np.broadcast_to(False, plane), None, hidden, ())
+
+
+def guide_axis(shape: tuple[int, ...], plane: tuple[int, ...], channel_axis: int | None) -> int:
+    """Where a guide's planes are: as the image's channels are, or else last or first."""
+    for axis in (channel_axis or 0) % 3, 2, 0:
+        if shape == plane or (len(shape) == 3 and _without(shape, axis) == plane and shape[axis]):
+            return axis
+    raise ValueError(
+        f"guide must have shape {plane}, or that with an axis of planes, got {shape}; "
+        "resample it to the image's grid first"
+    )
+
+
 def checked_mask(mask: Any, shape: tuple[int, ...], channel_axis: int) -> Any:
     """A NumPy or Dask mask as one plane, or with the image's shape if it marks single channels."""
     plane = shape if len(shape) == 2 else _without(shape, channel_axis % 3)
@@ -106,11 +131,15 @@ def checked_mask(mask: Any, shape: tuple[int, ...], channel_axis: int) -> Any:
     elif mask.ndim != 3 or mask.shape[:2] != plane or mask.shape[2] > (1 if mask.dtype == bool else 4):
         wanted = f"{plane}" if len(shape) == 2 else f"{plane} or {shape}"
         raise ValueError(f"mask must have shape {wanted}, got {mask.shape}{_axis_hint(shape, mask.shape)}")
-    # A painted mask marks whole pixels in any colour. An alpha that is opaque all over marks nothing.
+    return painted(mask)
+
+
+def painted(mask: Any) -> Any:
+    """A painted mask marks whole pixels in any colour. An alpha that is opaque all over marks nothing."""
     marks = mask[..., 0] != 0
-    for channel in range(1, mask.shape[2]):
+    for channel in range(1, mask.shape[-1]):
         more = mask[..., channel] != 0
-        marks |= more & ~more.all() if channel + 1 == mask.shape[2] == 4 else more
+        marks |= more & ~more.all() if channel + 1 == mask.shape[-1] == 4 else more
     return marks
 
 

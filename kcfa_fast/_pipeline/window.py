@@ -34,6 +34,31 @@ class RegionResult:
         rows = pixels // width
         return rows, pixels - rows * width
 
+    def select(self, channels: list[int]) -> "RegionResult":
+        if channels == self.channels:
+            return self
+        return RegionResult(
+            self.core, channels, self.pixels, self.values[list(map(self.channels.index, channels))]
+        )
+
+    def overlay(self, window: "Window", shape: tuple[int, ...], values: Array, usable: Bools) -> None:
+        """Copy the fill into a window's arrays, wherever it shows those pixels of an image of that shape."""
+        numbers = np.full([side.stop - side.start for side in self.core], -1, np.int32)
+        numbers.put(self.pixels, np.arange(len(self.pixels)))
+        rows, columns = (
+            lines % length - side.start
+            for lines, length, side in zip(window.lines, shape, self.core, strict=False)
+        )
+        down = np.flatnonzero((rows >= 0) & (rows < numbers.shape[0]))
+        across = np.flatnonzero((columns >= 0) & (columns < numbers.shape[1]))
+        shown = numbers.take(rows[down], axis=0).take(columns[across], axis=1).ravel()
+        places = np.flatnonzero(shown >= 0)
+        y = places // max(len(across), 1)
+        y, x = down[y], across[places - y * len(across)]
+        for channel, fills in enumerate(self.values.take(shown[places], axis=1)):
+            values[..., channel][y, x] = fills
+        usable[y, x] = True
+
     def write(self, image: Array) -> None:
         rows, columns = self.places
         rows, columns = rows + self.core[0].start, columns + self.core[1].start
@@ -66,13 +91,14 @@ class Window:
         left, right = self.columns.searchsorted((box[1].start, box[1].stop)).tolist()
         return slice(top, bottom), slice(left, right)
 
-    def read(self, array: Array) -> Array:
-        """The window's part of an array; a view where that is possible."""
+    def read(self, array: Array, channels: list[int] | None = None) -> Array:
+        """The window's part of an array, or of some of its channels; a view where that is possible."""
         (top, bottom), (left, right) = ((lines.item(0), lines.item(-1) + 1) for lines in self.lines)
         is_inside = top >= 0 and left >= 0 and bottom <= array.shape[0] and right <= array.shape[1]
+        chosen = () if channels is None else (channels,)
         if is_inside and (len(self.rows), len(self.columns)) == (bottom - top, right - left):
-            return array[top:bottom, left:right]
-        return array[np.ix_(self.rows % array.shape[0], self.columns % array.shape[1])]
+            return array[(slice(top, bottom), slice(left, right), *chosen)]
+        return array[np.ix_(self.rows % array.shape[0], self.columns % array.shape[1], *chosen)]
 
     @property
     def lines(self) -> tuple[Pixels, Pixels]:
@@ -93,6 +119,22 @@ class Crop:
         return self if whole else Crop(self.window, self.values[..., channels], self.usable, self.state)
 
 
+def read_group(group: ChannelGroup, window: Window) -> tuple[Array, Bools, Bools]:
+    """A window's values, and its missing and its usable pixels."""
+    channels = None if len(group.channels) == group.image.shape[2] else group.channels
+    values = window.read(group.image, channels)
+    missing = window.read(group.mask) != group.mask.dtype.type(0)
+    usable = ~missing
+    if group.source is not None:
+        usable &= window.read(group.source) != 0
+    for plane in range(values.shape[2] if values.dtype.kind == "f" or group.nodata else 0):
+        usable &= has_data(values[..., plane], group.nodata)
+    if group.hidden is not None:
+        for hidden in np.moveaxis(window.read(group.hidden, channels), 2, 0):
+            usable &= ~hidden
+    return values, missing, usable
+
+
 class Reader:
     """Reads the crops of one layer."""
 
@@ -110,30 +152,20 @@ class Reader:
         if earlier:
             values = values.copy()
             for fill in earlier:
-                self._overlay(fill, window, values, usable)
+                fill.overlay(window, self._shape, values, usable)
             missing &= ~usable
         state = ~usable * np.uint8(EXCLUDED - KNOWN)
         holes = window.locate(filled)
         state[holes] -= missing[holes] * np.uint8(EXCLUDED - HOLE)
         return Crop(window, values, usable, state)
 
+    def has_known(self) -> bool:
+        """Whether any pixel may be learned from. A sample usually tells."""
+        sample = Window(*(np.arange(0, length, SOURCE_BLOCK) for length in self._shape))
+        return bool(read_group(self._group, sample)[2].any() or self._usable_counts.any())
+
     def _read(self, window: Window) -> tuple[Window, Array, Bools, Bools]:
-        """The window, its values, and its missing and its usable pixels."""
-        group = self._group
-        values = window.read(group.image)
-        if len(group.channels) < values.shape[2]:
-            values = values[..., group.channels]
-        missing = window.read(group.mask) != group.mask.dtype.type(0)
-        usable = ~missing
-        if group.source is not None:
-            usable &= window.read(group.source) != 0
-        for plane in range(values.shape[2] if values.dtype.kind == "f" or group.nodata else 0):
-            usable &= has_data(values[..., plane], group.nodata)
-        if group.hidden is not None:
-            hidden = window.read(group.hidden)
-            for channel in group.channels:
-                usable &= ~hidden[..., channel]
-        return window, values, missing, usable
+        return window, *read_group(self._group, window)
 
     def _with_enough_known(self, near: Window, region: Region) -> tuple[Window, Array, Bools, Bools]:
         """Read the window, joined to the nearest known pixels if it has too few of its own."""
@@ -180,18 +212,3 @@ class Reader:
             raise ValueError(f"nothing is known to fill from: {cause} (in a mask, non-zero means missing)")
         transform = import_lazily("scipy.ndimage").distance_transform_edt
         return transform(self._usable_counts == 0, return_distances=False, return_indices=True)
-
-    def _overlay(self, fill: RegionResult, window: Window, values: Array, usable: Bools) -> None:
-        """Copy a fill into the window's arrays, wherever the window shows its pixels."""
-        numbers = np.full([side.stop - side.start for side in fill.core], -1, np.int32)
-        numbers.put(fill.pixels, np.arange(len(fill.pixels)))
-        rows, columns = (
-            lines % length - side.start
-            for lines, length, side in zip(window.lines, self._shape, fill.core, strict=True)
-        )
-        down = np.flatnonzero((rows >= 0) & (rows < numbers.shape[0]))
-        across = np.flatnonzero((columns >= 0) & (columns < numbers.shape[1]))
-        shown = numbers[np.ix_(rows[down], columns[across])]
-        y, x = np.nonzero(shown >= 0)
-        values[down[y], across[x]] = fill.values.T[shown[y, x]]
-        usable[down[y], across[x]] = True

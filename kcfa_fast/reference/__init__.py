@@ -4,16 +4,14 @@ from typing import Any, Literal
 
 from numpy.typing import ArrayLike
 
-from kcfa_fast._adapters.dispatch import fill_container
-from kcfa_fast._core.options import Options
+from kcfa_fast._adapters.dispatch import call
 from kcfa_fast._core.types import Array, Periodic, Progress
 from kcfa_fast._gram import checked_gram
-from kcfa_fast._methods.registry import check_method
-from kcfa_fast._pipeline.run import run
+from kcfa_fast._kernels.protocol import Kernels
 
 from . import _kernels
 
-__all__ = ["gaussian_gram", "inpaint"]
+__all__ = ["gaussian_gram", "inpaint", "inpaint_stack"]
 
 
 def gaussian_gram(X: ArrayLike, Y: ArrayLike | None = None, gamma: float | None = None) -> Array:
@@ -31,6 +29,7 @@ def inpaint(
     categorical: bool | None = None,
     periodic: Periodic | bool | None = None,
     source: ArrayLike | None = None,
+    guide: ArrayLike | Literal[False] | None = None,
     channel_axis: int | None = -1,
     patch_size: int | None = None,
     n_clusters: int | None = None,
@@ -41,22 +40,34 @@ def inpaint(
     return_error: Literal["channels"] | bool = False,
 ) -> Any:
     """`kcfa_fast.inpaint` on the reference kernels."""
-    options = Options(
-        method,
-        quality,
-        texture,
-        workers,
-        progress,
-        return_error,
-        patch_size,
-        n_clusters,
-        n_components,
-        categorical,
-        periodic,
-    )
-    check_method(options)
-    return fill_container(_fill, image, mask, source, channel_axis, out, options)
+    return call(_backend, locals())
 
 
-def _fill(image: Any, mask: Any, source: Any, channel_axis: Any, out: Any, options: Options) -> Any:
-    return run(_kernels, image, mask, source, channel_axis, out, options)
+def inpaint_stack(
+    stack: ArrayLike,
+    mask: ArrayLike | None = None,
+    *,
+    kind: Literal["dates", "video", "volume", "batch"],
+    times: ArrayLike | None = None,
+    method: Literal["local", "kcfa", "kcca", "criminisi"] = "local",
+    quality: Literal["fast", "balanced", "best"] = "balanced",
+    texture: Literal["deep"] | bool | None = None,
+    categorical: bool | None = None,
+    periodic: Periodic | bool | None = None,
+    source: ArrayLike | None = None,
+    guide: ArrayLike | Literal[False] | None = None,
+    channel_axis: int | None = -1,
+    patch_size: int | None = None,
+    n_clusters: int | None = None,
+    n_components: int | None = None,
+    workers: int | None = None,
+    progress: Progress | None = None,
+    out: Array | None = None,
+    return_error: Literal["channels"] | bool = False,
+) -> Any:
+    """`kcfa_fast.inpaint_stack` on the reference kernels."""
+    return call(_backend, locals())
+
+
+def _backend() -> Kernels:
+    return _kernels

@@ -72,7 +72,7 @@ cdef inline void store_some(float* p, vec v, Py_ssize_t n) noexcept nogil:
 
 
 def solve_cells(const float[:, :, ::1] sums, const float[:, :, ::1] ridge):
-    """The slopes, as (targets, guides, rows, columns), and the part of each target's sum that they explain."""
+    """The slopes, as (targets, guides, rows, columns), and what they explain of each target's sum."""
     cdef Py_ssize_t guides = ridge.shape[0], size = sums.shape[1] * sums.shape[2], start, n, i, j, k, c
     cdef Py_ssize_t gram = guides * (guides + 1) // 2, targets = (sums.shape[0] - gram) // (guides + 1)
     if not 0 < guides <= MAX_GUIDES or targets < 1 or ridge.shape[1] * ridge.shape[2] != size:

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
+from kcfa_fast._ops.guided.similar import WINDOW
 from kcfa_fast.reference import _kernels as reference
 
 sides = st.integers(1, 45)
@@ -61,3 +62,11 @@ def test_regression_finds_an_exact_mixture(kernels):
     slopes, explained = kernels.solve_cells(sums, np.full((2, 4, 4), 1e-9, np.float32))
     assert_allclose(slopes[0].T, np.broadcast_to([2, -3], (4, 4, 2)), atol=1e-4)
     assert_allclose(explained[0], sums[-1], rtol=1e-4)
+
+
+@given(st.integers(1, 12), st.integers(1, 3), st.floats(0, 1))
+def test_similar_means(kernels, guides, channels, share):
+    known = (np.random.default_rng(0).random((40, 44)) < share**4).astype(np.float32)
+    pixels = (44 * np.arange(12, 28)[:, None] + np.arange(12, 32)).ravel()
+    arguments = noise(guides, 40, 44), noise(channels, 40, 44), known, WINDOW, 0.1, pixels
+    assert_allclose(kernels.similar_means(*arguments), reference.similar_means(*arguments), atol=1e-4)

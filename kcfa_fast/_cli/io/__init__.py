@@ -4,7 +4,7 @@ import mimetypes
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -29,6 +29,11 @@ _FORMATS = {
     "PNM": (rb"P[1-7Ff]\s", "others"),
     "JPEG 2000": (rb"\0\0\0\x0cjP  |\xff\x4f\xff\x51", "others"),
 }
+# QuickTime and MP4, Matroska, AVI, FLV, MPEG's two kinds of stream, ASF, Ogg, MXF, NUT and YUV4MPEG
+_VIDEO = (
+    rb"....(ftyp|moov|mdat|wide|free)|\x1aE\xdf\xa3|RIFF....AVI |FLV\x01|(....)?G\x40[\0\x11]|\0\0\x01\xba"
+)
+_VIDEO += rb"|0&\xb2u|OggS|\x06\x0e\+4|nut/multi|YUV4MPEG2"
 _GRIDS = {".img", ".asc", ".hgt", ".bil"}  # rasters of no picture format
 _CAMERA_RAW = {".arw", ".cr2", ".cr3", ".dng", ".nef", ".orf", ".pef", ".raf", ".rw2", ".srw"}
 # Other pictures, besides those that the system's table of media types knows.
@@ -36,6 +41,14 @@ _UNREAD = {".dcm", ".dds", ".eps", ".exr", ".fits", ".hdr", ".icns", ".jxl", ".p
 
 OUTPUTS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".jfif": "JPEG", ".webp": "WebP"}
 OUTPUTS |= {".tif": "TIFF", ".tiff": "TIFF"}
+VIDEO_OUTPUTS = {
+    ".mkv": "matroska",
+    ".mp4": "mp4",
+    ".m4v": "mp4",
+    ".mov": "mov",
+    ".webm": "webm",
+    ".avi": "avi",
+}
 _READ_ONLY = [name for name in _FORMATS if name not in OUTPUTS.values()]
 _SUFFIXES = {
     *OUTPUTS,
@@ -78,15 +91,28 @@ def has_signature(path: Path) -> bool:
     return os.path.isfile(path) and os.access(path, os.R_OK) and _format(path) is not None
 
 
-def _format(path: Path) -> str | None:
+def is_video(path: Path) -> bool:
+    if not (os.path.isfile(path) and os.access(path, os.R_OK)) or path.suffix.lower() in _GRIDS | _CAMERA_RAW:
+        return False
+    return _format(path) is None and re.match(_VIDEO, _start(path), re.DOTALL) is not None
+
+
+def _start(path: Path) -> bytes:
     with path.open("rb") as file:
-        start = file.read(64)
+        return file.read(64)
+
+
+def _format(path: Path) -> str | None:
+    start = _start(path)
     return next((name for name, (mark, _) in _FORMATS.items() if re.match(mark, start, re.DOTALL)), None)
 
 
 @contextmanager
-def opened(path: Path, max_pixels: int) -> Iterator["Raster | list[Picture]"]:
-    """A file with a position or no-data as a raster, and any other as its decoded pages."""
+def opened(path: Path, max_pixels: int, close: bool = True) -> Iterator["Raster | list[Picture]"]:
+    """A file with a position or no-data as a raster, and any other as its decoded pages.
+
+    Without ``close``, a raster stays open for as long as anything refers to it.
+    """
     with errors_for(path):
         if not path.stat().st_size or not path.is_file():
             raise ValueError("an empty file" if path.is_file() else "not a regular file")
@@ -103,7 +129,7 @@ def opened(path: Path, max_pixels: int) -> Iterator["Raster | list[Picture]"]:
             *(path.with_suffix(case(w)) for w in worlds for case in (str.lower, str.upper)),
         ]
         if format in (None, "TIFF", "JPEG 2000") or any(os.path.exists(str(name)) for name in sidecars):
-            with import_module(".raster", __name__).opened(path, max_pixels) as raster:
+            with import_module(".raster", __name__).opened(path, max_pixels, close) as raster:
                 if raster is not None:
                     yield raster
                     return
@@ -111,6 +137,11 @@ def opened(path: Path, max_pixels: int) -> Iterator["Raster | list[Picture]"]:
             raise ValueError("a damaged raster, or of a kind that is not read; GeoTIFF is")
         pages = import_module(f".{_FORMATS[format][1]}", __name__).read(path, format, max_pixels)
     yield pages
+
+
+def raster_settings() -> AbstractContextManager[object]:
+    """For rasters that are used after `opened` has ended."""
+    return import_module(".raster", __name__).settings()
 
 
 def output_format(path: Path) -> str:

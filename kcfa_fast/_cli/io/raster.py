@@ -4,7 +4,7 @@ import logging
 import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -12,7 +12,8 @@ from xml.etree import ElementTree
 import numpy as np
 import rasterio
 import rasterio.shutil
-from rasterio.enums import ColorInterp, MaskFlags
+from rasterio.enums import ColorInterp, MaskFlags, Resampling
+from rasterio.vrt import WarpedVRT
 from rasterio.windows import Window
 
 from kcfa_fast._core.types import Array, Bools, Box
@@ -46,12 +47,16 @@ logging.getLogger("rasterio").setLevel(logging.CRITICAL)  # Errors are reported 
 Patch = tuple[Box, list[int], tuple[Array, Array], Array]
 
 
+def settings() -> Any:
+    return rasterio.Env(**_SETTINGS)
+
+
 @contextmanager
-def opened(path: Path, max_pixels: int) -> Iterator["Raster | None"]:
+def opened(path: Path, max_pixels: int, close: bool) -> Iterator["Raster | None"]:
     """The raster, or None for a file with neither a position nor no-data."""
     warnings.filterwarnings("ignore", category=rasterio.errors.NotGeoreferencedWarning)
     warnings.filterwarnings("ignore", category=rasterio.errors.NodataShadowWarning)
-    with rasterio.Env(**_SETTINGS):
+    with settings():
         try:
             dataset = rasterio.io.DatasetReader(path.absolute(), driver=_DRIVERS)
         except UnicodeEncodeError:
@@ -59,7 +64,7 @@ def opened(path: Path, max_pixels: int) -> Iterator["Raster | None"]:
         except rasterio.RasterioIOError:
             yield None
             return
-        with dataset:
+        with dataset if close else nullcontext():
             raster = Raster(dataset)
             own_masks = ([MaskFlags.nodata], [MaskFlags.per_dataset])
             has_gaps = dataset.driver == "GTiff" and any(f in own_masks for f in dataset.mask_flag_enums)
@@ -75,6 +80,9 @@ class Raster:
         self.nodata: float | None = dataset.nodata
         self.is_rgb = dataset.colorinterp[:3] == (ColorInterp.red, ColorInterp.green, ColorInterp.blue)
         self.has_colour_table = ColorInterp.palette in dataset.colorinterp
+        self.alpha_band = (
+            dataset.colorinterp.index(ColorInterp.alpha) if ColorInterp.alpha in dataset.colorinterp else None
+        )
         self.position: dict[str, Any] = {}  # as arguments of `rasterio.open`
         if dataset.crs or not dataset.transform.is_identity:
             self.position = {"crs": dataset.crs, "transform": dataset.transform}
@@ -106,6 +114,19 @@ class Raster:
         found = np.linalg.solve(own, theirs @ (corners * [[shape[1]], [shape[0]], [1]]))
         reach = max(self.shape[1] / shape[1], 1) / 2
         return np.allclose(found, corners * [[self.shape[1]], [self.shape[0]], [1]], rtol=0, atol=reach)
+
+    def on_grid_of(self, other: "Raster") -> "Raster":
+        """This raster, resampled as it is read if both have a position and their grids differ."""
+        own, grid = self.position, other.position
+        if self.shape[:2] == other.shape[:2] and self.covers_same_place(grid, other.shape):
+            return self
+        if not all("transform" in position and position["crs"] for position in (own, grid)):
+            raise ValueError("is on another grid, and one of the two has no projection to resample it by")
+        resampling = Resampling.nearest if self.has_colour_table else Resampling.cubic
+        size = {"height": other.shape[0], "width": other.shape[1]}
+        return Raster(
+            WarpedVRT(self._dataset, **grid, **size, resampling=resampling, dtype="float32", nodata=np.nan)
+        )
 
     def read(self, box: Box, bands: Sequence[int]) -> Array:
         """The values, as (rows, columns, bands)."""

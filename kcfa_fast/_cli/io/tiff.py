@@ -98,6 +98,20 @@ def read(path: Path, format: str, max_pixels: int) -> list[Picture]:
         return [_picture(tiff, page, *_decode(path, page)) for page in pages]
 
 
+def stacks_of_pages(path: Path, count: int, axis: str) -> list[list[int]]:
+    """The numbers of the pages in each stack. A microscope's file has one along the axis for each channel."""
+    with damaged("TIFF"), tifffile.TiffFile(path) as tiff:
+        series = tiff.series[0]
+        sizes = {
+            name: size for name, size in zip(series.axes, series.shape, strict=True) if name not in "YXS"
+        }
+    if len(sizes) < 2 or math.prod(sizes.values()) != count:
+        return [list(range(count))]
+    along = next(name for name in (axis, *sizes) if name in sizes and name != "C")
+    numbers = np.moveaxis(np.arange(count).reshape(*sizes.values()), list(sizes).index(along), -1)
+    return numbers.reshape(-1, sizes[along]).tolist()
+
+
 def _decode(path: Path, page: tifffile.TiffPage) -> tuple[Array, dict[str, Any]]:
     """The page as (rows, columns, channels), and the arguments with which tifffile writes it back."""
     layout, photometric = _layout(page), page.photometric

@@ -21,30 +21,32 @@ from .methods.clustered.clustered import ClusteredFiller
 from .methods.criminisi import CriminisiFiller
 from .methods.local.local import PatchRegressor
 from .patches.patchmatch import match, vote
+from .patches.similar import similar_means
 
 __all__ = [
     "Biharmonic",
     "ClusteredFiller",
     "CriminisiFiller",
     "PatchRegressor",
+    "add_doubled",
+    "apply_slopes",
     "blur",
     "cell_energies",
     "cell_extremes",
+    "cell_products",
     "classify_pixels",
     "connected_holes",
     "downsample",
     "gaussian_gram",
+    "halve",
     "leading_eigenpairs",
     "match",
     "maximum",
     "project",
+    "similar_means",
+    "solve_cells",
     "squared_distance",
     "upsample",
     "vote",
-    "add_doubled",
-    "halve",
     "warp",
-    "apply_slopes",
-    "cell_products",
-    "solve_cells",
 ]

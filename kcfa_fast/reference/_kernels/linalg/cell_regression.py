@@ -22,7 +22,7 @@ def cell_products(planes: Floats, weight: Floats, guides: int) -> Floats:
 
 
 def solve_cells(sums: Floats, ridge: Floats) -> tuple[Floats, Floats]:
-    """The slopes, as (targets, guides, rows, columns), and the part of each target's sum that they explain."""
+    """The slopes, as (targets, guides, rows, columns), and what they explain of each target's sum."""
     guides, cells = len(ridge), sums.shape[1:]
     rows, columns = np.tril_indices(guides)
     gram = np.zeros((guides, guides, *cells))

@@ -1,0 +1,1 @@
+"""Predicting an image from other observations of the same place."""
