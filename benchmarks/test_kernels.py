@@ -49,7 +49,7 @@ def recorded():
 
     spy = SimpleNamespace(**{name: recorder(name) for name in reference_kernels.__all__})
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(_inpaint, "compiled", lambda isa: spy)
+        patch.setattr(_inpaint, "in_use", lambda: spy)
         for mask in masks.objects(images.SHAPE), masks.text(images.SHAPE):
             kcfa_fast.inpaint(images.photographs()["astronaut"], mask, workers=1)
     return {name: arguments for name, (_, arguments) in calls.items()}

@@ -83,13 +83,13 @@ def test_too_wide_a_hole_is_refused_with_a_chunk_size_that_does(radius):
 
 def test_only_chunks_with_holes_are_worked_on(monkeypatch):
     shapes = []
-    run = kcfa_fast._inpaint.run
+    run = kcfa_fast._adapters.dispatch.run
 
-    def spy(kernels, image, *rest):
-        shapes.append(image.shape)
-        return run(kernels, image, *rest)
+    def spy(kernels, inputs, *rest):
+        shapes.append(inputs.image.shape)
+        return run(kernels, inputs, *rest)
 
-    monkeypatch.setattr(kcfa_fast._inpaint, "run", spy)
+    monkeypatch.setattr(kcfa_fast._adapters.dispatch, "run", spy)
     image = with_gaps(terrain(768), disc((768, 768), 2))[128:, 128:][:, ::-1][:600, :600]
     kcfa_fast.inpaint(da.from_array(image, chunks=200)).compute(scheduler="synchronous")
     assert shapes == [(328, 328, 1)]
@@ -188,8 +188,7 @@ def test_the_error_map_covers_every_chunk_s_holes():
 
 
 def test_a_labelled_mask_is_matched_by_name(scene):
-    scene = scene.rename(band="time")
-    mask = scene.isnull().any("time").transpose("x", "y")
+    mask = scene.isnull().any("band").transpose("x", "y")
     assert_array_equal(kcfa_fast.inpaint(scene, mask), kcfa_fast.inpaint(scene.data, channel_axis=0))
     with pytest.raises(ValueError, match="align"):
         kcfa_fast.inpaint(scene, mask.sortby("y"))

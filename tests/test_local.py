@@ -70,7 +70,7 @@ def test_a_hot_pixel_among_the_candidates_is_not_copied(height):
 def test_instruction_sets_score_alike(kernels, monkeypatch):
     mask = masks.text(PHOTO.shape[:2])
     expected = psnr(PHOTO, kcfa_fast.inpaint(PHOTO, mask), mask)
-    monkeypatch.setattr("kcfa_fast._inpaint.compiled", lambda isa: kernels)
+    monkeypatch.setattr("kcfa_fast._inpaint.in_use", lambda: kernels)
     assert psnr(PHOTO, kcfa_fast.inpaint(PHOTO, mask), mask) == pytest.approx(expected, abs=0.1)
 
 
@@ -91,7 +91,9 @@ def test_cutting_an_image_into_regions_costs_no_accuracy(monkeypatch):
     image = images.mosaic(700, 1000)
     mask = masks.blocks(image.shape[:2])
     cut = psnr(image, kcfa_fast.inpaint(image, mask), mask)
-    monkeypatch.setattr("kcfa_fast._pipeline.run.find_regions", lambda *_: [Region(np.s_[0:700, 0:1000], 0)])
+    monkeypatch.setattr(
+        "kcfa_fast._pipeline.tasks.find_regions", lambda *_: [Region(np.s_[0:700, 0:1000], 0)]
+    )
     assert cut > psnr(image, kcfa_fast.inpaint(image, mask), mask) - 0.1
 
 

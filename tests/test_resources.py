@@ -84,7 +84,7 @@ def test_a_failure_of_the_error_map_leaves_out_as_it_was(monkeypatch):
     def fail(*_):
         raise MemoryError
 
-    monkeypatch.setattr("kcfa_fast._pipeline.run._error_map", fail)
+    monkeypatch.setattr("kcfa_fast._pipeline.run.write_errors", fail)
     out = np.zeros_like(PHOTO)
     with pytest.raises(MemoryError):
         kcfa_fast.inpaint(PHOTO, strokes(PHOTO.shape), out=out, return_error=True)

@@ -30,13 +30,23 @@ def test_a_fill_never_lands_on_the_fill_value():
 
 
 @pytest.mark.parametrize(
-    "dims", [("y", "x", "time"), ("lat", "lon", "level"), ("Latitude", "Longitude", "z"), ("j", "i", "band")]
+    ("dims", "kind"),
+    [
+        (("y", "x", "time"), "dates"),
+        (("lat", "lon", "level"), "volume"),
+        (("Latitude", "Longitude", "z"), "volume"),
+        (("j", "i", "band"), None),
+    ],
 )
-def test_the_order_of_dimensions_does_not_matter(dims):
+def test_the_order_of_dimensions_does_not_matter(dims, kind):
     cube = xr.DataArray(np.where(strokes()[..., None], np.nan, photo()), dims=dims)
     if "i" in dims:
         cube.coords["i"] = ("i", np.arange(56), {"axis": "X"})
     expected, errors = kcfa_fast.inpaint(cube.values, return_error="channels")
+    assert_array_equal(kcfa_fast.inpaint(cube, channel_axis=2), expected)
+    if kind:
+        results = kcfa_fast.inpaint_stack(np.moveaxis(cube.values, 2, 0), kind=kind, return_error="channels")
+        expected, errors = (np.moveaxis(result, 0, 2) for result in results)
     for order in permutations(dims):
         filled, error = kcfa_fast.inpaint(cube.transpose(*order), return_error="channels")
         assert filled.dims == error.dims == order
@@ -70,14 +80,15 @@ def test_longitudes_round_the_globe_wrap(prepare, name, longitudes, attributes, 
 
 def test_a_plane_with_other_names_is_inferred_or_refused():
     cube = np.where(strokes(), np.nan, np.moveaxis(photo(), -1, 0))
-    expected = kcfa_fast.inpaint(cube, channel_axis=0)
     dates = np.arange(3).astype("datetime64[D]").astype("datetime64[ns]")
-    for dims, coords in [
-        (("depth", "j", "i"), {}),
-        (("k", "nlat", "nlon"), {}),
-        (("k", "j", "i"), {"k": dates}),
-        (("k", "j", "i"), {"lat": (("j", "i"), BAND)}),
+    for dims, coords, kind in [
+        (("depth", "j", "i"), {}, "volume"),
+        (("k", "nlat", "nlon"), {}, "batch"),
+        (("k", "j", "i"), {"k": dates}, "dates"),
+        (("k", "j", "i"), {"lat": (("j", "i"), BAND)}, "batch"),
     ]:
-        assert_array_equal(kcfa_fast.inpaint(xr.DataArray(cube, coords, dims)), expected)
+        assert_array_equal(
+            kcfa_fast.inpaint(xr.DataArray(cube, coords, dims)), kcfa_fast.inpaint_stack(cube, kind=kind)
+        )
     with pytest.raises(ValueError, match="channel_axis=0"):
         kcfa_fast.inpaint(xr.DataArray(cube))

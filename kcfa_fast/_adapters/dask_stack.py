@@ -3,20 +3,21 @@
 from dataclasses import replace
 from functools import partial
 from itertools import accumulate, pairwise
+from operator import getitem
 from typing import Any, NamedTuple
 
 import dask.array as da
 import numpy as np
 from dask.array.overlap import ensure_minimum_chunksize
-from dask.base import optimize
-from dask.delayed import delayed
-from dask.graph_manipulation import bind
+from dask.base import tokenize
+from dask.core import get_dependencies, istask
+from dask.highlevelgraph import HighLevelGraph
 
 from kcfa_fast._core.options import Inputs, Options
 from kcfa_fast._core.stack import Stack
 from kcfa_fast._core.types import Array
 from kcfa_fast._pipeline.sequence import VIDEO_REACH
-from kcfa_fast._pipeline.stack_layout import as_frames
+from kcfa_fast._pipeline.stack_layout import as_frames, frames_last
 from kcfa_fast._pipeline.validation import check_dtype, own_mask, painted
 
 from .dask_graph import check_lazy, fill_graph, with_nan
@@ -35,7 +36,7 @@ BLOCKS = {
     "volume": Blocks(32, 16),
 }
 GUIDED_DEPTH = 32  # where other frames can fill a hole, a chunk looks no further than one this deep needs
-READ_AHEAD = 2  # blocks of video; idle workers would otherwise read the whole of it
+READ_AHEAD = 2  # blocks of video
 
 
 def fill_stack_lazily(fill: InpaintFunction, inputs: Inputs, options: Options, stack: Stack) -> Any:
@@ -58,10 +59,10 @@ def fill_stack_lazily(fill: InpaintFunction, inputs: Inputs, options: Options, s
     sizes = ensure_minimum_chunksize(min(least, length), tuple(filter(None, frames.image.chunks[0])))
     spans = [slice(start, stop) for start, stop in pairwise(accumulate(sizes, initial=0))]
     if stack.kind == "video":
-        parts = _video_blocks(fill, frames, options, stack, spans)
+        results = _video_blocks(fill, frames, options, stack, spans)
     else:
         parts = [_tiled_block(fill, frames, options, stack, span, halo) for span in spans]
-    results = [da.concatenate(arrays) for arrays in zip(*parts, strict=True)]
+        results = [da.concatenate(arrays) for arrays in zip(*parts, strict=True)]
     filled, *error = [array[np.argsort(order)] for array in results] if is_shuffled else results
     if masked:
         filled = da.ma.masked_array(filled, hidden, fill_value=image._meta.fill_value)
@@ -145,15 +146,15 @@ def _fill_tile(
     assert stack.wanted is not None
     own, count = stack.wanted, stack.wanted.stop - stack.wanted.start
 
-    def as_frames(array: Any, frames: int = length) -> Any:
+    def unfolded(array: Any, frames: int = length) -> Any:
         return np.moveaxis(array.reshape(*array.shape[:2], frames, -1), 2, 0)
 
-    block, holes = as_frames(inputs.image, count), as_frames(np.atleast_3d(inputs.mask), count)
+    block, holes = unfolded(inputs.image, count), unfolded(np.atleast_3d(inputs.mask), count)
     image, mask = block, holes
     if "image" in extras:
-        image, mask = np.ma.MaskedArray(as_frames(extras["image"])), as_frames(extras["mask"])
+        image, mask = np.ma.MaskedArray(unfolded(extras["image"])), unfolded(extras["mask"])
         image[own], mask[own] = block, holes
-    source, guide = (as_frames(extras[name]) if name in extras else None for name in ("source", "guide"))
+    source, guide = (unfolded(extras[name]) if name in extras else None for name in ("source", "guide"))
     result = fill(Inputs(image, mask, inputs.source if source is None else source, guide, 3), options, stack)
     filled, error = result if options.return_error else (result, None)
     np.ma.getdata(block)[...] = np.ma.getdata(filled[own])
@@ -162,33 +163,61 @@ def _fill_tile(
 
 def _video_blocks(
     fill: InpaintFunction, frames: Inputs, options: Options, stack: Stack, spans: list[slice]
-) -> list[list[Any]]:
-    """Each block's results. A block takes up the fill where the one before it left off."""
+) -> list[Any]:
+    """The results, in blocks of whole frames. A block takes up the fill where the one before it left off."""
     length, *size, channels = frames.image.shape
-    parts, histories = [], [delayed(())] * READ_AHEAD
-    for span in spans:
-        wide = slice(span.start, min(span.stop + VIDEO_REACH, length))
-        arrays = optimize(*(array[wide].rechunk(-1) for array in frames[:3] if array is not None))
-        arrays = bind(arrays, histories[-READ_AHEAD], assume_layers=False)
-        count = span.stop - span.start
-        block = delayed(_fill_video, pure=True)
-        result = block(fill, options, stack.part(wide, length, slice(0, count)), histories[-1], *arrays)
-        histories.append(result[2])
-        parts.append([da.from_delayed(result[0], (count, *size, channels), frames.image.dtype)])
-        if options.return_error:
-            planes = channels if options.return_error == "channels" else 1
-            parts[-1].append(da.from_delayed(result[1], (count, *size, planes), np.float32))
-    return parts
+    given = [array for array in frames[:3] if array is not None]
+    token = tokenize(fill, options, stack, *given)
+    block, history, *names = (f"inpaint-{part}-{token}" for part in ("block", "history", "frames", "error"))
+    tasks: dict[Any, Any] = {(history, -1): []}
+    wides = [slice(span.start, min(span.stop + VIDEO_REACH, length)) for span in spans]
+    inputs = [[array[wide].rechunk(-1) for array in given] for wide in wides]
+    graph = HighLevelGraph.merge(*(array.dask for arrays in inputs for array in arrays)).to_dict()
+    for number, (span, wide, arrays) in enumerate(zip(spans, wides, inputs, strict=True)):
+        # A block's frames are read only once an earlier block is done. Idle workers would read them all.
+        waiting, earlier = (
+            [(array.name, 0, 0, 0, 0) for array in arrays],
+            (history, max(number - READ_AHEAD, -1)),
+        )
+        while waiting:
+            if (key := waiting.pop()) not in tasks:
+                tasks[key] = (_after, earlier, graph[key]) if istask(graph[key]) else graph[key]
+                waiting += get_dependencies(graph, key)
+        own = partial(_fill_video, fill, options, stack.part(wide, length, slice(0, span.stop - span.start)))
+        tasks[block, number] = (own, (history, number - 1), *((array.name, 0, 0, 0, 0) for array in arrays))
+        for place, result in enumerate([(history, number), *((name, number, 0, 0, 0) for name in names)]):
+            tasks[result] = (getitem, (block, number), place)
+
+    chunks = tuple(span.stop - span.start for span in spans), *size
+    filled = da.Array(
+        tasks,
+        names[0],
+        (*chunks, channels),
+        meta=np.empty((0,) * 4, frames.image.dtype),
+        shape=frames.image.shape,
+    )
+    if not options.return_error:
+        return [filled]
+    planes = channels if options.return_error == "channels" else 1
+    return [
+        filled,
+        da.Array(
+            tasks,
+            names[1],
+            (*chunks, planes),
+            meta=np.empty((0,) * 4, np.float32),
+            shape=(length, *size, planes),
+        ),
+    ]
 
 
-def _fill_video(
-    fill: InpaintFunction, options: Options, stack: Stack, before: Any, *arrays: Array
-) -> tuple[Any, ...]:
+def _after(earlier: object, value: object) -> object:
+    return value
+
+
+def _fill_video(fill: InpaintFunction, options: Options, stack: Stack, before: Any, *arrays: Array) -> Any:
+    """The history for the next block, the frames, and any errors."""
     history = list(before)
     result = fill(Inputs(*arrays)._replace(channel_axis=3), options, replace(stack, history=history))
     filled, error = result if options.return_error else (result, None)
-    return (
-        filled[stack.wanted],
-        None if error is None else error[stack.wanted].reshape(-1, *filled.shape[1:3], error[0, 0, 0].size),
-        history,
-    )
+    return history, filled[stack.wanted], None if error is None else frames_last(error, 3)[stack.wanted]

@@ -43,7 +43,7 @@ class Stack:
         return options.for_image(dtype, channels, has_mask)
 
     def moments(self, length: int) -> Array:
-        """The times as floats, from the first."""
+        """The times as floats."""
         if self.times is None:
             return np.arange(length, dtype=np.float64)
         times = np.asarray(self.times)
@@ -54,13 +54,12 @@ class Stack:
         try:
             if times.dtype.kind in "US":
                 times = times.astype("datetime64")
-            steps = times - times[0]
-            if steps.dtype.kind == "O" and hasattr(steps[0], "total_seconds"):
-                steps = np.array([step.total_seconds() for step in steps])
-            if steps.dtype.kind == "m":
-                moments = steps / np.array(1).astype(steps.dtype)
-            else:
-                moments = steps.astype(np.float64) if times.dtype.kind != "u" else times.astype(np.float64)
+            moments = times if times.dtype.kind in "iuf" else times - times[0]
+            if moments.dtype.kind == "m":
+                moments = moments / np.array(1).astype(moments.dtype)
+            elif hasattr(moments[0], "total_seconds"):
+                moments = np.array([step.total_seconds() for step in moments])
+            moments = moments.astype(np.float64)
         except (TypeError, ValueError) as error:
             raise TypeError(f"times must be numbers or dates, got {times[0]!r}") from error
         if not np.isfinite(moments).all():

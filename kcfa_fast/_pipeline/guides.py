@@ -75,10 +75,8 @@ def read_guides(
         )
         if not shown.all():
             close_gaps(values, shown, kernels)
-        # Bands of the image itself can fail one by one. Those of another observation fail together.
-        keys = [
-            candidate if candidate.observation is own else candidate.observation for candidate, _ in chosen
-        ]
+        # The image's bands and the given planes can fail one by one. The bands of another date fail together.
+        keys = [c.observation if c.observation in dates else c for c, _ in chosen]
         sources = np.array([keys.index(key) for key in keys])
         yield Guides(
             sorted({plane for index in indices for plane in planes[index]}), values[:, None], real, sources

@@ -20,6 +20,7 @@ from .validation import ChannelGroup
 from .window import Crop, RegionResult, Window
 
 CHANGE_SIGMA = 2.0  # the change between two dates says what to expect only as a local mean
+LEAST_WEIGHT = 1e-30  # of a date that shows a pixel, in case the other does not
 
 Ends = dict[int, Observation]  # for each channel, the nearest image on one side that shows it
 
@@ -72,9 +73,9 @@ def _between(
     window = Window.of(core)
     readings = [end.read(window, channels) for end in ends]
     span = ends[-1].time - ends[0].time
-    share = (image.time - ends[0].time) / span if span else 0.5
+    share = (image.time - ends[0].time) / span if span else (len(ends) - 1) / 2
     weights = np.array([(1 - share) * readings[0].shown, share * readings[-1].shown])
-    weights += np.array([readings[0].shown, readings[-1].shown]) * 1e-30
+    weights += np.array([readings[0].shown, readings[-1].shown]) * LEAST_WEIGHT
     shown = weights.max(axis=0) > 0
     weights[0] += ~shown
     weights /= weights.sum(axis=0)
@@ -110,4 +111,10 @@ def _expected_error(pair: Array, weights: Array, shown: Array, kernels: Kernels)
     walk = kernels.blur(np.square(changes / scale).astype(np.float32, "C"), CHANGE_SIGMA)
     spread = (deviations / scale)[:, shown].var(axis=1)[:, None, None]
     with np.errstate(over="ignore"):
-        return 2 * np.sqrt(np.where(weights.all(axis=0), walk * weights[0] * weights[1], spread)) * scale
+        return (
+            2
+            * np.sqrt(
+                np.where(weights.min(axis=0) > 2 * LEAST_WEIGHT, walk * weights[0] * weights[1], spread)
+            )
+            * scale
+        )

@@ -35,25 +35,22 @@ def fill_volume(
         images = fill_apart(kernels, _with_lost(slices(axis)), shape[axis], own)
         if axis == 0:  # The other two slices through a voxel may be empty too.
             images = interpolate_lost(kernels, images, replace(own, return_error=False))
-        fills.append(
-            [
-                (_voxels(result, axis, place, shape), result._replace(errors=None))
-                for place, image in enumerate(images)
-                for result in image.filled
-            ]
-        )
+        places = ((place, result) for place, image in enumerate(images) for result in image.filled)
+        fills.append([(_voxels(r, axis, place, shape), r._replace(errors=None)) for place, r in places])
+        if axis == 0 and options.categorical is None and _is_class_volume([result for _, result in fills[0]]):
+            options = replace(options, categorical=True)  # The other slices may be too thin to tell.
     if not fills[0]:
         return [[] for _ in range(shape[0])]
 
     voxels = np.unique(np.concatenate([own for own, _ in fills[0]]))
     values = np.zeros((3, shape[3], len(voxels)), fills[0][0][1].fill.values.dtype)
-    rms, are_classes = np.full(values.shape, np.inf), np.zeros(values.shape[1:], bool)
+    rms, are_classes = np.full(values.shape, np.inf), np.zeros(values.shape, bool)
     for axis, results in enumerate(fills):
         for own_voxels, result in results:
             places = np.array(result.fill.channels)[:, None], voxels.searchsorted(own_voxels)
             values[axis][places] = result.fill.values
             rms[axis][places] = LAST_RESORT if result.rms is None else np.minimum(result.rms, LAST_RESORT / 2)
-            are_classes[places[0][list(result.classes)], places[1]] = True
+            are_classes[axis][places[0][list(result.classes)], places[1]] = True
     missing = np.isfinite(rms[0])
     rms[0][~missing] = 0
     mean, error = _combined(values, rms, are_classes)
@@ -73,6 +70,12 @@ def fill_volume(
     return slice_results
 
 
+def _is_class_volume(results: list[Filled]) -> bool:
+    """Whether most of the fills that have more than one value are of classes."""
+    varied = [result for result in results if (result.fill.values != result.fill.values[:, :1]).any()]
+    return 2 * sum(len(result.classes) == len(result.fill.channels) for result in varied) > len(varied)
+
+
 def _with_lost(images: Iterable[Observation]) -> Iterator[Observation]:
     for image in images:
         image.find_lost()
@@ -86,8 +89,9 @@ def _voxels(result: Filled, axis: int, place: int, shape: tuple[int, ...]) -> Ar
     return (lines[0] * shape[1] + lines[1]) * shape[2] + lines[2]
 
 
-def _combined(values: Array, rms: Array, are_classes: Bools) -> tuple[Array, Array]:
+def _combined(values: Array, rms: Array, as_classes: Bools) -> tuple[Array, Array]:
     """The weighted mean of (3, C, N) fills, or the class with the most weight; and the error of that."""
+    rms = np.where(as_classes | ~(are_classes := as_classes.any(axis=0)), rms, np.inf)
     # A class may be several channels, which must all choose the same fill.
     rms = np.where(are_classes, np.where(are_classes, rms, 0).max(axis=1, keepdims=True), rms)
     tiny = np.finfo(np.float64).tiny

@@ -20,8 +20,9 @@ def write(name, codec, format, frames=TRUTH, sound="aac", rotation=0, options=No
     with av.open(name, "w") as file:
         file.metadata["title"] = "Été"
         stream = file.add_stream(codec, 25, options)
-        stream.width, stream.height, stream.pix_fmt = frames.shape[2], frames.shape[1], format
-        stream.codec_context.time_base = Fraction(1, 25 if name.endswith("avi") else 1000)
+        context = stream.codec_context
+        context.width, context.height, context.pix_fmt = frames.shape[2], frames.shape[1], format
+        context.time_base = Fraction(1, 25 if name.endswith("avi") else 1000)
         if rotation:
             stream.set_display_rotation(rotation)
         audio = sound and file.add_stream(sound, 48000, layout="mono")
@@ -74,7 +75,7 @@ def test_all_but_the_hole_is_kept(run, name, codec, format, sound):
     assert not run(f"{name} logo.png --dilate 2").err
     (before, old_sound, title), (after, new_sound, new_title) = (
         read(name),
-        read(name.replace(".", "-filled.")),
+        read(name.replace(".", "-filled.").replace("avi", "mkv")),
     )
     assert (new_sound, new_title) == (old_sound, title)
     assert [frame.time for frame in after] == pytest.approx([frame.time for frame in before], abs=1e-3)

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+from scipy import ndimage
 from skimage import data, img_as_float, restoration
 
 import kcfa_fast
@@ -56,3 +57,15 @@ def test_a_deep_hole_gets_the_least_error_fill():
     image, mask = data.coffee()[:100, :100], np.pad(np.ones((40, 40), bool), 30)
     least = kcfa_fast.inpaint(img_as_float(image), mask, texture=False)
     assert_array_equal(compat.inpaint_biharmonic(image, mask, channel_axis=-1), least)
+
+
+def test_a_volume_is_filled_as_well_as_by_scikit_image():
+    volume = ndimage.gaussian_filter(np.random.default_rng(0).normal(size=(20, 30, 30, 2)), (2, 2, 2, 0))
+    mask = np.zeros(volume.shape[:3], bool)
+    mask[9:11, 10:20, 12:15] = True
+    ours, theirs = (
+        own(volume, mask, channel_axis=-1)
+        for own in (compat.inpaint_biharmonic, restoration.inpaint_biharmonic)
+    )
+    assert (ours.shape, ours.dtype) == (theirs.shape, theirs.dtype)
+    assert np.abs(ours - volume).mean() < np.abs(theirs - volume).mean()

@@ -47,7 +47,6 @@ VIDEO_OUTPUTS = {
     ".m4v": "mp4",
     ".mov": "mov",
     ".webm": "webm",
-    ".avi": "avi",
 }
 _READ_ONLY = [name for name in _FORMATS if name not in OUTPUTS.values()]
 _SUFFIXES = {

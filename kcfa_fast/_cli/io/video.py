@@ -66,8 +66,8 @@ class VideoCopy:
         if not moving:
             raise Refusal("has no video stream")
         self._stream = moving[0]
-        self._stream.thread_type = "AUTO"
-        check_size(self._stream.width, self._stream.height, max_pixels)
+        self._stream.codec_context.thread_type = "AUTO"
+        check_size(self._stream.codec_context.width, self._stream.codec_context.height, max_pixels)
         self._rate = self._stream.guessed_rate or self._stream.average_rate or Fraction(25)
         self.length = self._stream.frames or round((source.duration or 0) / av.time_base * self._rate)
         self._copies: dict[int, Any] = {}
@@ -118,21 +118,16 @@ class VideoCopy:
         assert best is not None
         if codec == "libx264" and (frame.width % 2 or frame.height % 2) and best.name.startswith("yuv"):
             raise Refusal(f"H.264 needs even sides, not {frame.width} x {frame.height}; write a .mkv")
-        if loss:
-            print_message(
-                f"{self._name}: cannot hold {own.name}, so it gets {best.name}; a .mkv loses nothing"
-            )
 
         encoder = target.add_stream(codec, self._rate, dict(_LOSSLESS[codec]))
-        encoder.width, encoder.height, encoder.pix_fmt = frame.width, frame.height, best.name
-        encoder.time_base = encoder.codec_context.time_base = (
-            1 / self._rate if target.format.name == "avi" else stream.time_base
-        )
-        encoder.codec_context.thread_type = "AUTO"
+        context = encoder.codec_context
+        context.width, context.height, context.pix_fmt = frame.width, frame.height, best.name
+        encoder.time_base = context.time_base = stream.time_base
+        context.thread_type = "AUTO"
         for name in COLOUR_TAGS if own.is_rgb == best.is_rgb and not frame.format.has_palette else ():
-            setattr(encoder.codec_context, name, getattr(frame, name))
+            setattr(context, name, getattr(frame, name))
         if stream.sample_aspect_ratio:
-            encoder.codec_context.sample_aspect_ratio = stream.sample_aspect_ratio
+            context.sample_aspect_ratio = stream.sample_aspect_ratio
         matrix = frame.side_data.get("DISPLAYMATRIX")
         numbers = [1, 0, 0, 0, 1] if matrix is None else np.frombuffer(matrix, np.int32).tolist()
         if matrix is not None:
@@ -153,6 +148,8 @@ class VideoCopy:
                 copy.disposition = other.disposition
             elif other.type == "video" and other.index != stream.index:
                 print_message(f"{self._path}: a further video stream or cover picture is left out")
+        if loss:
+            print_message(f"{self._name}: cannot hold {own.name}, so it gets {best.name}; a .mkv can")
         self._encoder = encoder
         return _ORIENTATIONS.get(tuple(np.sign(numbers)[[0, 1, 3, 4]].tolist()), 1)
 

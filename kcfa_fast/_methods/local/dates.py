@@ -42,6 +42,8 @@ def blend_with_time(
     )
     other = within_known_range((planes + change)[:, rows, columns], np.maximum(*extremes))
     values = canvas.flat.take(canvas.holes, axis=1)
-    share = share * exists[rows, columns] * variance / (variance + PARAMS.time_variance * own_variance + TINY)
+    # A date that shows little understates its own error, since it cannot know what it hides.
+    doubt = variance + (1 - known.mean()) ** PARAMS.doubt_power * (other - values) ** 2
+    share = share * exists[rows, columns] * doubt / (doubt + PARAMS.time_variance * own_variance + TINY)
     canvas.put(canvas.holes, values + share * (other - values))
     variance += share * (1 - share) * (other - values) ** 2

@@ -91,7 +91,7 @@ def estimate_guided(
     unsure, variance = np.asarray(~predicted.is_sure.all(axis=0)), np.zeros_like(predicted.seen)
 
     def settings(pixels: Bools) -> Options:
-        explained = (predicted.gain * predicted.seen * (predicted.smoothness == 0))[:, pixels].mean()
+        explained = (predicted.gain * predicted.seen * (predicted.smoothness < 1))[:, pixels].mean()
         is_quick = (
             options.quality == "balanced" and unsure[seen].mean() > 0.5 and explained > PARAMS.quick_gain
         )
@@ -121,7 +121,7 @@ def estimate_guided(
 
         step = np.nan_to_num(predicted.similar_mean + detail - values)
         weight = variance / (variance + (np.nan_to_num(predicted.similar_variance) + step**2) / 2 + TINY)
-        values += PARAMS.similar_share * (1 - predicted.smoothness) * share * weight * step
+        values += PARAMS.similar_share * (1 - predicted.smoothness**2) * share * weight * step
     return Estimate(within_known_range(values, extremes), variance, predicted.seen, share)
 
 

@@ -16,8 +16,9 @@ class GuidedParams:
     shift_share: float = 1.0  # of the guides' misregistration that is corrected
 
     # Smooth data follows any smooth guide over a few pixels, so it needs wider windows and more proof.
-    smooth_range: tuple[float, float] = (2.0, 4.0)  # of the growth in energy from one octave to the next
-    smooth_tail: float = 2.0
+    smooth_range: tuple[float, float] = (1.0, 2.0)  # of the growth in energy from one octave to the next
+    smooth_window: float = 2.5
+    smooth_tail: float = 1.0
     smooth_fall: float = 0.4  # the fall in predicted squared error that proves nothing
 
     # Guides that are wild inside a hole
@@ -33,6 +34,7 @@ class GuidedParams:
     similar_floor: float = 0.01  # guides that differ by less of their variance look the same
     time_depths: tuple[int, int] = (4, 24)  # over which interpolation in time comes to count
     time_variance: float = 0.3  # of its difference from the date's known pixels, that it is expected to have
+    doubt_power: int = 32  # of a date's missing share; near 1, its own fill is as doubtful as it is different
 
     # Optical flow
     flow_window: float = 1.4  # as ``window``

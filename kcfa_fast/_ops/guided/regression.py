@@ -39,6 +39,7 @@ def predict_detail(
     for _ in range(levels + 1):
         flags.append(kernels.halve(flags[-1]))
     smoothness = _smoothness([own[count * samples :] for own in taught], flags)
+    window = PARAMS.window + smoothness * (PARAMS.smooth_window - PARAMS.window)
     tail = PARAMS.tail * (PARAMS.smooth_tail / PARAMS.tail) ** smoothness
 
     details, energies = [], []
@@ -46,7 +47,7 @@ def predict_detail(
         shape, cells = (-1, samples, *taught[level].shape[1:]), flags[level + 2]
         training = taught[level].reshape(shape)
         weight = flags[level][0] * flags[level][1:].mean(axis=0) ** PARAMS.gap_exponent
-        sums = pooled(kernels.cell_products(training, weight, count), PARAMS.window, tail, kernels)
+        sums = pooled(kernels.cell_products(training, weight, count), window, tail, kernels)
         slopes, energy = _solve(sums, cells[1:], kernels)
         detail = kernels.apply_slopes(slopes, used[level].reshape(shape))
         if samples == 1:  # The frames of a video are aligned already.
