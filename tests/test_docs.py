@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import av
 import numpy as np
 import pytest
 import tifffile
@@ -58,6 +59,9 @@ def test_command_examples(command, tmp_path):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         Image.fromarray(pixels).save(tmp_path / name)
     tifffile.imwrite(tmp_path / "elevation.tif", np.where(mask, np.nan, image[..., 0]))
+    with av.open(tmp_path / "clip.mp4", "w") as clip:
+        stream = clip.add_stream("libx264", 25, width=image.shape[1], height=image.shape[0])
+        clip.mux([*stream.encode(av.VideoFrame.from_ndarray(image)), *stream.encode(None)])
 
     result = subprocess.run(
         [sys.executable, "-m", "kcfa_fast", *command[1:]], cwd=tmp_path, capture_output=True

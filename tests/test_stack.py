@@ -217,3 +217,13 @@ def test_a_volume_is_filled_where_no_slice_shows_anything():
 def test_bad_input_is_refused(options, error, words):
     with pytest.raises(error, match=words):
         inpaint_stack(**{"stack": STACK, "mask": MASKS, "kind": "dates"} | options)
+
+
+@pytest.mark.parametrize("spoiled", [[3], [0, 1, 3, 4]])
+def test_unmasked_clouds_on_other_dates_do_no_harm(spoiled):
+    truth, masks = seasons(5, 96, 112), np.zeros((5, 96, 112), bool)
+    masks[2] = disc(masks.shape[1:], 16)
+    cloudy = truth.copy()
+    cloudy[spoiled] += 3000 * disc(masks.shape[1:], 12)
+    dates, alone = (inpaint_stack(cloudy, masks, kind=kind) for kind in ("dates", "batch"))
+    assert psnr(truth, dates, masks) > psnr(truth, alone, masks) - 0.3

@@ -1,4 +1,4 @@
-"""Deep under a date's clouds, where its own pixels say little, the dates before and after it count too."""
+"""Where a date is mostly cloud, its own pixels say little, so the dates before and after it count too."""
 
 from collections.abc import Callable
 
@@ -25,10 +25,12 @@ def blend_with_time(
     ``between`` gives that as planes without padding, and where it exists. Its difference from this date is
     carried into the holes, as in the delta surface fill of Grohman, Kroenung and Strebeck (2006).
     """
+    if known.mean() > 0.5 or min(known.shape) < CELL:
+        return
     rows, columns = canvas.hole_coordinates - PAD
     depth = np.sqrt(kernels.squared_distance(known, PARAMS.time_depths[1])[rows, columns])
     share = np.interp(depth, PARAMS.time_depths, (0, 1)).astype(np.float32)
-    if not share.any() or min(known.shape) < CELL:
+    if not share.any():
         return
     planes, exists = between()
     if not (both := known & exists).any():

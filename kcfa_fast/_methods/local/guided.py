@@ -74,7 +74,12 @@ def fill_guided(
 
 
 def estimate_guided(
-    canvas: Canvas, guides: Iterable[Guides], options: Options, kernels: Kernels, scope: TaskScope
+    canvas: Canvas,
+    guides: Iterable[Guides],
+    options: Options,
+    kernels: Kernels,
+    scope: TaskScope,
+    is_video: bool = False,
 ) -> Estimate | None:
     """The fill with the least error, or None if no guide shows any hole. The canvas is unchanged."""
     holes = canvas.holes
@@ -90,14 +95,13 @@ def estimate_guided(
     remainder.put(holes[~seen], np.zeros((len(canvas.planes), 1), np.float32))
     unsure, variance = np.asarray(~predicted.is_sure.all(axis=0)), np.zeros_like(predicted.seen)
 
-    def settings(pixels: Bools) -> Options:
+    def settings(pixels: Bools, is_costly: bool) -> Options:
         explained = (predicted.gain * predicted.seen * (predicted.smoothness < 1))[:, pixels].mean()
-        is_quick = (
-            options.quality == "balanced" and unsure[seen].mean() > 0.5 and explained > PARAMS.quick_gain
-        )
+        is_quick = is_costly and options.quality == "balanced" and explained > PARAMS.quick_gain
         return replace(options, quality="fast") if is_quick else options
 
-    variance[:, seen] = fill(remainder, settings(seen), kernels, scope.share(0.5))
+    needs_both = bool(unsure[seen].mean() > 0.5)
+    variance[:, seen] = fill(remainder, settings(seen, needs_both or is_video), kernels, scope.share(0.5))
     detail = predicted.detail.reshape(len(variance), -1).take(holes, axis=1)
     extremes = kernels.cell_extremes(canvas.planes, canvas.state)
     values = within_known_range(remainder.flat.take(holes, axis=1) + detail, extremes)
@@ -106,14 +110,17 @@ def estimate_guided(
     if unsure.any():
         plain, plain_variance = values.copy(), variance.copy()
         plain[:, unsure], plain_variance[:, unsure] = refill(
-            canvas, values, unsure, settings(unsure), kernels, scope.share(0.5)
+            canvas, values, unsure, settings(unsure, needs_both), kernels, scope.share(0.5)
         )
         # The guided fill is trusted as far as its predicted error is the lower.
         own, other = np.split(
             _local_sums(canvas, np.concatenate([variance, plain_variance]) * (unsure & seen), kernels), 2
         )
         fall = 1 - own / (other + TINY) - predicted.chance_fall
-        share *= np.where(unsure, np.clip(fall / PARAMS.full_fall, 0, 1), 1)
+        # Where the guides explain next to nothing overall, a small local gain is luck.
+        overall = np.maximum(predicted.gain[:, seen].mean(axis=1, keepdims=True), predicted.gain**2 / 2)
+        proof = np.clip(fall / PARAMS.full_fall, 0, 1) * np.clip(overall / PARAMS.lucky_gain - 1, 0, 1)
+        share *= np.where(unsure, proof, 1)
         values, variance = (
             plain + share * (values - plain),
             plain_variance + share * (variance - plain_variance),

@@ -66,7 +66,7 @@ def fill_frame(
     if pairs:
         guides = _aligned(pairs, kernels)
         seen = guides.real[:, rows, columns].max(axis=0)
-        found = estimate_guided(canvas, [guides], options, kernels, scope)
+        found = estimate_guided(canvas, [guides], options, kernels, scope, is_video=True)
     if found is None:
         blank = np.zeros((len(canvas.planes), len(canvas.holes)), np.float32)
         plain = refill(canvas, blank, blank[0] == 0, replace(options, texture=False), kernels, scope)

@@ -28,6 +28,7 @@ class GuidedParams:
     # Merging
     sure_gain: float = 0.9  # the explained share from which the unguided fill is not computed
     quick_gain: float = 0.5  # from which, if both fills are computed, the fast settings do for them
+    lucky_gain: float = 0.065  # a mean explained share up to this counts as none, and from twice this in full
     full_fall: float = 0.4  # the fall in predicted squared error from which the guided fill is taken whole
     error_sigma: float = 5.0  # pixels over which the two fills' errors are compared
     similar_share: float = 0.7  # the most that similar pixels count
