@@ -24,7 +24,6 @@ STEPS: dict[str, dict[str, Any]] = {
     "local windows": {"window": 12, "smooth_window": 12},
     "coarse octaves": {"fewest_octaves": 3},
     "distrusting a guide's gaps": {"gap_ridge": NEVER, "gap_exponent": 0},
-    "shrinking slopes that chance explains": {"chance": 0},
     "correcting misregistration": {"shift_share": 0},
     "more proof in smooth data": {"smooth_range": (NEVER, 2 * NEVER)},
     "merging with the unguided fill": {"sure_gain": -1, "full_fall": 1 / NEVER},

@@ -147,3 +147,26 @@ def test_a_datasets_error_names_the_variable():
     dataset = xr.Dataset({"good": (("y", "x"), CLOUDY[0]), "empty": (("y", "x"), CLOUDY[0] * np.nan)})
     with pytest.raises(ValueError, match="variable 'empty': nothing is known"):
         kcfa_fast.inpaint(dataset)
+
+
+@pytest.mark.parametrize("kind", ["dates", "video"])
+@pytest.mark.parametrize("frames", [1, 5])
+def test_a_long_run_of_lost_frames_is_bridged_across_chunks(kind, frames):
+    truth = np.arange(45.0)[:, None, None, None] + np.zeros((12, 12, 2))
+    stack = truth.copy()
+    stack[3:27] = stack[27:40, ..., 1] = stack[[2, 27], 4:8, 4:8] = np.nan
+    assert_allclose(inpaint_stack(da.from_array(stack, (frames, 12, 12, 2)), kind=kind), truth, atol=1e-3)
+
+
+def test_errors_name_the_image_that_shows_nothing():
+    stack = np.where((np.arange(6) == 5)[:, None, None], np.nan, CLOUDY)
+    with pytest.raises(ValueError, match="image 5"):
+        inpaint_stack(da.from_array(stack, (2, -1, -1)), kind="batch").compute()
+    with pytest.raises(ValueError, match=r"at \{'depth': 5\}: nothing is known"):
+        kcfa_fast.inpaint(xr.DataArray(stack[:, None], dims=("depth", "time", "y", "x")))
+
+
+def test_times_may_have_a_zone():
+    cube = xr.DataArray(CLOUDY, {"time": DAYS}, ("time", "y", "x"))
+    zoned = cube.assign_coords(time=cube.get_index("time").tz_localize("UTC"))
+    assert_allclose(kcfa_fast.inpaint(zoned), kcfa_fast.inpaint(cube), atol=1e-3)

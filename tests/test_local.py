@@ -117,3 +117,12 @@ def test_a_thin_line_is_carried_across_a_hole(top):
     page[47] = 0
     mask[top : top + 12, 46:58] = True
     assert kcfa_fast.inpaint(page, mask)[47].max() < 128
+
+
+@pytest.mark.parametrize("rows", [1, 2, 3, 5])
+@pytest.mark.parametrize("grain", [0, 1])
+def test_a_narrow_strip_of_known_pixels_holds_its_side_of_a_deep_hole(rows, grain):
+    ramp = np.arange(40.0)[:, None] + grain * np.random.default_rng(0).random(140)
+    mask = np.zeros(ramp.shape, bool)
+    mask[rows : rows + 20] = True
+    assert np.abs(kcfa_fast.inpaint(ramp, mask) - ramp).max() < 5

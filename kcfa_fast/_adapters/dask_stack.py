@@ -1,6 +1,7 @@
 """Dask stacks. They are filled in blocks of frames, each of which sees some frames beyond its ends."""
 
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import accumulate, pairwise
 from operator import getitem
@@ -9,7 +10,7 @@ from typing import Any, NamedTuple
 import dask.array as da
 import numpy as np
 from dask.array.overlap import ensure_minimum_chunksize
-from dask.base import tokenize
+from dask.base import compute, tokenize
 from dask.core import get_dependencies, istask
 from dask.highlevelgraph import HighLevelGraph
 
@@ -36,7 +37,32 @@ BLOCKS = {
     "volume": Blocks(32, 16),
 }
 GUIDED_DEPTH = 32  # where other frames can fill a hole, a chunk looks no further than one this deep needs
+READ_AT_ONCE = 4  # frames, in search of the end of a run of lost ones
 READ_AHEAD = 2  # blocks of video
+
+
+@dataclass(frozen=True, eq=False)
+class Beyond:
+    """Reads frames beyond a block from within its task. Only the data says when that is needed."""
+
+    frames: Inputs
+    times: Array
+    block: slice
+
+    def __dask_tokenize__(self) -> object:
+        return [getattr(array, "name", None) for array in self.frames[:3]], tokenize(self.times, self.block)
+
+    def read(self, window: tuple[Any, Any], step: int) -> Iterator[tuple[float, Inputs]]:
+        numbers = range(self.block.stop, len(self.times)) if step > 0 else range(self.block.start - 1, -1, -1)
+        for start in range(0, len(numbers), READ_AT_ONCE):
+            chosen = list(numbers[start : start + READ_AT_ONCE])
+            lazy = [
+                array[chosen][:, window[0]][:, :, window[1]] for array in self.frames[:3] if array is not None
+            ]
+            image, mask, *source = compute(*lazy, scheduler="synchronous")
+            for place, number in enumerate(chosen):
+                allowed = source[0][place, ..., 0] if source else None
+                yield self.times[number], Inputs(image[place], mask[place], allowed, channel_axis=2)
 
 
 def fill_stack_lazily(fill: InpaintFunction, inputs: Inputs, options: Options, stack: Stack) -> Any:
@@ -122,9 +148,12 @@ def _tiled_block(
     if wide != span:
         extras |= {"image": as_channels(frames.image[wide]), "mask": as_channels(mask[wide])}
     part = stack.part(wide, length, slice(span.start - wide.start, span.stop - wide.start))
-    count = span.stop - span.start
+    count, beyond = span.stop - span.start, None
+    if stack.is_in_time and wide != slice(0, length):
+        beyond = Beyond(frames, stack.moments(length), wide)
+        extras["place"] = da.moveaxis(da.indices(mask.shape[1:3], np.int32, mask.chunks[1:3]), 0, 2)
     results = fill_graph(
-        partial(_fill_tile, fill, part, wide.stop - wide.start),
+        partial(_fill_tile, fill, part, wide.stop - wide.start, beyond),
         Inputs(as_channels(frames.image[span]), as_channels(mask[span])),
         extras,
         options,
@@ -138,6 +167,7 @@ def _fill_tile(
     fill: InpaintFunction,
     stack: Stack,
     length: int,
+    beyond: Beyond | None,
     inputs: Inputs,
     extras: dict[str, Array],
     options: Options,
@@ -153,8 +183,14 @@ def _fill_tile(
     image, mask = block, holes
     if "image" in extras:
         image, mask = np.ma.MaskedArray(unfolded(extras["image"])), unfolded(extras["mask"])
-        image[own], mask[own] = block, holes
+        # A lost frame stays lost. The fill of the chunk beside it would pass for something to go on.
+        lost = mask[own].all(axis=(1, 2), keepdims=True)
+        image[own], mask[own] = block, holes | lost
     source, guide = (unfolded(extras[name]) if name in extras else None for name in ("source", "guide"))
+    if beyond is not None:
+        stack = replace(
+            stack, beyond=partial(beyond.read, (extras["place"][:, 0, 0], extras["place"][0, :, 1]))
+        )
     result = fill(Inputs(image, mask, inputs.source if source is None else source, guide, 3), options, stack)
     filled, error = result if options.return_error else (result, None)
     np.ma.getdata(block)[...] = np.ma.getdata(filled[own])
@@ -175,15 +211,15 @@ def _video_blocks(
     graph = HighLevelGraph.merge(*(array.dask for arrays in inputs for array in arrays)).to_dict()
     for number, (span, wide, arrays) in enumerate(zip(spans, wides, inputs, strict=True)):
         # A block's frames are read only once an earlier block is done. Idle workers would read them all.
-        waiting, earlier = (
-            [(array.name, 0, 0, 0, 0) for array in arrays],
-            (history, max(number - READ_AHEAD, -1)),
-        )
+        waiting: list[Any] = [(array.name, 0, 0, 0, 0) for array in arrays]
+        earlier = history, max(number - READ_AHEAD, -1)
         while waiting:
             if (key := waiting.pop()) not in tasks:
                 tasks[key] = (_after, earlier, graph[key]) if istask(graph[key]) else graph[key]
-                waiting += get_dependencies(graph, key)
-        own = partial(_fill_video, fill, options, stack.part(wide, length, slice(0, span.stop - span.start)))
+                waiting.extend(get_dependencies(graph, key))
+        part = stack.part(wide, length, slice(0, span.stop - span.start))
+        beyond = Beyond(frames, stack.moments(length), wide)
+        own = partial(_fill_video, fill, options, replace(part, beyond=partial(beyond.read, np.s_[:, :])))
         tasks[block, number] = (own, (history, number - 1), *((array.name, 0, 0, 0, 0) for array in arrays))
         for place, result in enumerate([(history, number), *((name, number, 0, 0, 0) for name in names)]):
             tasks[result] = (getitem, (block, number), place)

@@ -70,7 +70,7 @@ def _stack(image: xr.DataArray, roles: Roles, options: Options, given: Stack | N
         is_allowed = options.method == "local" and not (roles.kind == "volume" and options.texture)
         given = Stack(roles.kind if is_allowed else "batch")
     if given.is_in_time and given.times is None and name in image.coords:
-        times = image[name].values
+        times = image.get_index(name).to_numpy()
         if times.dtype.kind in "iufmM" or hasattr(times[0], "timetuple"):
             return replace(given, times=times)
     return given
@@ -88,7 +88,12 @@ def _fill_each(
             for array in inputs[:4]
         )
         own = replace(options, progress=part_of(options.progress, number, len(places))) if sizes else options
-        result = fill(Inputs._make([*arrays, *inputs[4:]]), own, stack)
+        try:
+            result = fill(Inputs._make([*arrays, *inputs[4:]]), own, stack)
+        except ValueError as error:
+            if not sizes:
+                raise
+            raise ValueError(f"at {dict(zip(roles.outer, place, strict=True))}: {error}") from error
         results.append(result if options.return_error else [result])
     if not sizes:
         return list(results[0])

@@ -136,9 +136,8 @@ class HoleFinder:
         if self._arguments.tolerance is not None:
             return masks.coloured(image, colour, self._arguments.tolerance)
         if isinstance(image, Picture) and image.format in ("JPEG", "video"):
-            raise ValueError(
-                f"{image.format} does not keep colours exact; give --tolerance, such as {_NEAR_COLOUR}"
-            )
+            cause = "JPEG does not keep" if image.format == "JPEG" else "few videos keep"
+            raise ValueError(f"{cause} colours exact; give --tolerance, such as {_NEAR_COLOUR}")
         exact = masks.coloured(image, colour, 0)
         if missed := np.count_nonzero(masks.coloured(image, colour, _NEAR_COLOUR)) - np.count_nonzero(exact):
             print_message(

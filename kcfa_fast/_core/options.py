@@ -37,6 +37,7 @@ class Options:
     categorical: bool | None = None
     periodic: Periodic | bool | None = None
     guide: bool | None = None  # True if one is given, and False if not even other channels may be one
+    splits_channels: bool = True  # whether the default method fills unrelated channels apart
     nodata: tuple[float, ...] = ()  # values that mark gaps as NaN does; a DataArray's attributes give them
 
     def __post_init__(self) -> None:

@@ -1,11 +1,12 @@
 """What the first axis of a stack means, checked."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
 
-from .options import Options, check_choice
+from .options import Inputs, Options, check_choice
 from .types import Array
 
 Kind = Literal["dates", "video", "volume", "batch"]
@@ -16,9 +17,12 @@ KINDS = ("dates", "video", "volume", "batch")
 class Stack:
     kind: str
     times: Any = None
+    # For a part of a longer stack
+    first: int = 0  # the number of its first frame
     wanted: slice | None = None  # the frames to fill, if the others only guide them
-    history: list[Any] | None = (
-        None  # the last frames of the part of a video before this; replaced by this part's
+    history: list[Any] | None = None  # the last frames of a video's part before; replaced by this part's
+    beyond: Callable[[int], Iterator[tuple[float, Inputs]]] | None = (
+        None  # reads on backwards, -1, or forwards
     )
 
     def __post_init__(self) -> None:
@@ -54,7 +58,7 @@ class Stack:
         try:
             if times.dtype.kind in "US":
                 times = times.astype("datetime64")
-            moments = times if times.dtype.kind in "iuf" else times - times[0]
+            moments = times if times.dtype.kind in "iuf" else times - times[:1]
             if moments.dtype.kind == "m":
                 moments = moments / np.array(1).astype(moments.dtype)
             elif hasattr(moments[0], "total_seconds"):
@@ -68,4 +72,5 @@ class Stack:
 
     def part(self, frames: slice, length: int, wanted: slice | None = None) -> "Stack":
         """The same for some of the frames."""
-        return replace(self, times=self.moments(length)[frames] if self.is_in_time else None, wanted=wanted)
+        times = self.moments(length)[frames] if self.is_in_time else None
+        return replace(self, times=times, first=frames.start, wanted=wanted)

@@ -7,6 +7,8 @@ from kcfa_fast._core.constants import HOLE, KNOWN, OUTSIDE, PAD
 from kcfa_fast._core.types import Bools, Pixels
 from kcfa_fast._kernels.protocol import Kernels
 
+LONE = 3  # pixels at half the size
+
 
 def downsampled(canvas: Canvas, kernels: Kernels) -> tuple[Canvas, int]:
     """The canvas at half the size, and how many of its pixels are not known."""
@@ -18,11 +20,14 @@ def downsampled(canvas: Canvas, kernels: Kernels) -> tuple[Canvas, int]:
 def downsample_round(canvas: Canvas, pixels: Pixels, kernels: Kernels) -> Canvas:
     """The canvas at half the size, where each block that holds one of the pixels is a hole.
 
-    The mean of a part of a block belongs to another place, which would bend a smooth surface.
+    The mean of a part of a block belongs to another place, which would bend a smooth surface. But a narrow
+    strip of known pixels, far from any others, is all that holds the surface there.
     """
     coarse = downsampled(canvas, kernels)[0]
     state = coarse.state.copy()
     state[tuple((canvas.coordinates(pixels) + PAD) // 2)] = HOLE
+    lone = (coarse.state == KNOWN) & (kernels.squared_distance(state == KNOWN, LONE) == LONE**2)
+    state[lone] = KNOWN
     return Canvas(coarse.planes, state) if (state == KNOWN).any() else coarse
 
 

@@ -1,6 +1,6 @@
 """The flow of `inpaint_stack`: check the input, hand its frames to the kind's fill, write back."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
@@ -56,7 +56,8 @@ def fill_frames(kernels: Kernels, frames: Inputs, options: Options, stack: Stack
     if stack.kind == "volume":
         return fill_volume(kernels, partial(_slices, frames, options), frames.image.shape, options)
     if stack.kind == "batch":
-        return [image.filled for image in fill_apart(kernels, _known(frames, options), length, options)]
+        batch = fill_apart(kernels, _known(frames, options, stack.first), length, options)
+        return [image.filled for image in batch]
 
     times = stack.moments(length)
     order, wanted = np.argsort(times, kind="stable").tolist(), range(length)[stack.wanted or slice(None)]
@@ -66,18 +67,55 @@ def fill_frames(kernels: Kernels, frames: Inputs, options: Options, stack: Stack
         image.time, image.is_wanted = times[number], number in wanted
         return image
 
-    earlier = [replace(image, is_wanted=False) for image in stack.history or ()]
-    images = fill_in_order(kernels, chain(earlier, map(dated, order)), length, stack.kind == "video", options)
+    images: Iterable[Observation] = map(dated, order)
+    before = [replace(image, is_wanted=False) for image in stack.history or ()]
+    after: list[Observation] = []
+    if stack.beyond is not None:
+        images = list(images)
+        before, after = _ends_of_lost_runs(before, images, stack.beyond, options)
+    filled = fill_in_order(kernels, chain(before, images, after), length, stack.kind == "video", options)
     results = {}
-    for number, image in zip(order, islice(images, len(earlier), None), strict=True):
+    for number, image in zip(order, islice(filled, len(before), None), strict=False):
         results[number] = [result._replace(kept=None) for result in image.filled]
-        if stack.history is not None and image.is_wanted and not image.is_lost:
+        if stack.history is not None and number in wanted and not image.is_lost:
             stack.history[:] = [*stack.history, image][-VIDEO_REACH:]
     return [results[number] for number in range(length)]
 
 
-def _known(frames: Inputs, options: Options) -> Iterator[Observation]:
-    for number, image in enumerate(_slices(frames, options, 0)):
+def _ends_of_lost_runs(
+    before: list[Observation],
+    images: list[Observation],
+    beyond: Callable[[int], Iterator[tuple[float, Inputs]]],
+    options: Options,
+) -> tuple[list[Observation], list[Observation]]:
+    """The frames before and after a part of a stack from which its lost ones are interpolated."""
+    for image in images:
+        image.find_lost()
+    lost = [
+        image for image in images if image.is_wanted and any(image.groups[n].mask.any() for n in image.lost)
+    ]
+    if not lost:
+        return before, []
+    for image in images:  # Any that shows something may be an end, and must then be whole.
+        image.is_wanted |= not image.is_lost
+    ends: dict[int, list[Observation]] = {-1: [], 1: []}
+    for step, found in ends.items():
+        needed: set[int] = set()
+        for image in (before + images)[::step]:
+            needed = (needed & set(image.lost_channels)) | set(image.lost_channels if image in lost else ())
+        for time, frame in beyond(step) if needed else ():
+            image = observe(frame, frame.image, options)
+            image.time = time
+            image.find_lost()
+            if needed - set(image.lost_channels):
+                found.append(image)
+            if not (needed := needed & set(image.lost_channels)):
+                break
+    return ends[-1][::-1] + before, ends[1]
+
+
+def _known(frames: Inputs, options: Options, first: int) -> Iterator[Observation]:
+    for number, image in enumerate(_slices(frames, options, 0), first):
         image.find_lost()
         if any(image.groups[lost].mask.any() for lost in image.lost):
             raise ValueError(

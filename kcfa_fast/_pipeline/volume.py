@@ -35,8 +35,8 @@ def fill_volume(
         images = fill_apart(kernels, _with_lost(slices(axis)), shape[axis], own)
         if axis == 0:  # The other two slices through a voxel may be empty too.
             images = interpolate_lost(kernels, images, replace(own, return_error=False))
-        places = ((place, result) for place, image in enumerate(images) for result in image.filled)
-        fills.append([(_voxels(r, axis, place, shape), r._replace(errors=None)) for place, r in places])
+        found = ((place, result) for place, image in enumerate(images) for result in image.filled)
+        fills.append([(_voxels(r, axis, place, shape), r._replace(errors=None)) for place, r in found])
         if axis == 0 and options.categorical is None and _is_class_volume([result for _, result in fills[0]]):
             options = replace(options, categorical=True)  # The other slices may be too thin to tell.
     if not fills[0]:
@@ -91,7 +91,8 @@ def _voxels(result: Filled, axis: int, place: int, shape: tuple[int, ...]) -> Ar
 
 def _combined(values: Array, rms: Array, as_classes: Bools) -> tuple[Array, Array]:
     """The weighted mean of (3, C, N) fills, or the class with the most weight; and the error of that."""
-    rms = np.where(as_classes | ~(are_classes := as_classes.any(axis=0)), rms, np.inf)
+    are_classes = np.asarray(as_classes.any(axis=0))
+    rms = np.where(as_classes | ~are_classes, rms, np.inf)
     # A class may be several channels, which must all choose the same fill.
     rms = np.where(are_classes, np.where(are_classes, rms, 0).max(axis=1, keepdims=True), rms)
     tiny = np.finfo(np.float64).tiny

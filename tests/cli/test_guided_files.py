@@ -33,7 +33,7 @@ def test_a_guide_for_a_picture_and_guides_for_a_folder(run, refused, load, rgb, 
     assert "also an input" in refused("depth/a.png mask.png --guide colour/a.png -o colour/a.png --overwrite")
 
 
-def test_a_coarser_raster_is_resampled_as_a_guide(run):
+def test_a_coarser_raster_is_resampled_as_a_guide(run, refused):
     terrain = ndimage.gaussian_filter(np.random.default_rng(0).normal(0, 300, (120, 160)), 3).astype("f4")
     voids = np.pad(clouds((100, 140), 0.2, 6), 10)
     write_raster("fine.tif", np.where(voids, np.float32(-9999), terrain), nodata=-9999)
@@ -44,6 +44,9 @@ def test_a_coarser_raster_is_resampled_as_a_guide(run):
     run("fine.tif --guide coarse.tif -o guided.tif")
     guided, alone = (rmse(terrain, tifffile.imread(name), voids) for name in ("guided.tif", "alone.tif"))
     assert guided < alone / 3
+    with rasterio.open("coarse.tif", "r+") as raster:
+        raster.transform = rasterio.Affine(30, 0, 6e5, 0, -30, 5e6)
+    assert "another place" in refused("fine.tif --guide coarse.tif")
 
 
 @pytest.mark.parametrize("kind", ["dates", "video", "volume", "batch"])

@@ -130,3 +130,15 @@ def test_what_cannot_be_kept_is_said_or_refused(run, refused):
     write("c.mp4", "libx264", "yuv420p")
     Path("cut.mp4").write_bytes(Path("c.mp4").read_bytes()[:2000])
     assert "cut.mp4: a truncated or damaged video" in refused("cut.mp4 logo.png")
+
+
+def test_an_avi_whose_frames_are_stored_out_of_order_keeps_its_timing(run):
+    write("a.avi", "libx264", "yuv420p", sound=None, options={"x264-params": "bframes=3:b-adapt=0"})
+    run("a.avi logo.png")
+    assert np.diff([frame.time for frame in read("a-filled.mkv")[0]]) == pytest.approx(0.04)
+
+
+def test_a_video_that_ends_early_gets_a_note(run):
+    write("a.mkv", "ffv1", "bgr0", sound=None)
+    Path("a.mkv").write_bytes(Path("a.mkv").read_bytes()[: Path("a.mkv").stat().st_size * 6 // 10])
+    assert "may be cut short" in run("a.mkv logo.png").err

@@ -12,8 +12,10 @@ from xml.etree import ElementTree
 import numpy as np
 import rasterio
 import rasterio.shutil
+from rasterio.coords import disjoint_bounds
 from rasterio.enums import ColorInterp, MaskFlags, Resampling
 from rasterio.vrt import WarpedVRT
+from rasterio.warp import transform_bounds
 from rasterio.windows import Window
 
 from kcfa_fast._core.types import Array, Bools, Box
@@ -115,6 +117,11 @@ class Raster:
         reach = max(self.shape[1] / shape[1], 1) / 2
         return np.allclose(found, corners * [[self.shape[1]], [self.shape[0]], [1]], rtol=0, atol=reach)
 
+    @property
+    def _extent(self) -> list[float]:
+        corners = np.reshape(self._dataset.bounds, (2, 2))
+        return [*corners.min(axis=0), *corners.max(axis=0)]
+
     def on_grid_of(self, other: "Raster") -> "Raster":
         """This raster, resampled as it is read if both have a position and their grids differ."""
         own, grid = self.position, other.position
@@ -122,6 +129,8 @@ class Raster:
             return self
         if not all("transform" in position and position["crs"] for position in (own, grid)):
             raise ValueError("is on another grid, and one of the two has no projection to resample it by")
+        if disjoint_bounds(transform_bounds(own["crs"], grid["crs"], *self._extent), other._extent):
+            raise ValueError("is of another place than the image")
         resampling = Resampling.nearest if self.has_colour_table else Resampling.cubic
         size = {"height": other.shape[0], "width": other.shape[1]}
         return Raster(

@@ -88,24 +88,38 @@ class VideoCopy:
                 raise Refusal("a truncated or damaged video file (it has no frame)")
 
     def _decoded(self) -> Iterator[Any]:
-        streams = self._source.streams
-        packets = self._source.demux(self._stream, *streams.audio, *streams.subtitles)
+        packets, end, times = self._source.demux(), Fraction(0), []
+        is_avi = self._source.format.name == "avi"  # It stores only the times of decoding.
         while True:
             with damaged("video"):
                 if (packet := next(packets, None)) is None:
-                    return
-                if packet.is_corrupt:
+                    break
+                is_own = packet.stream.index == self._stream.index
+                if packet.is_corrupt and is_own:
                     raise OSError("a packet is cut short")
-                frames = packet.decode() if packet.stream.index == self._stream.index else None
-            if frames is not None:
-                yield from frames
-            elif packet.size:
+                frames = packet.decode() if is_own else []
+            if packet.pts is not None:
+                end = max(end, (packet.pts + (packet.duration or 0)) * Fraction(packet.time_base))
+            if is_avi and is_own and packet.size:
+                times.append(packet.dts)
+            for frame in frames:
+                frame.pts = times.pop(0) if times else frame.pts
+                yield frame
+            if packet.size and packet.stream.type in ("audio", "subtitle"):
                 self._early.append(packet)
             while self._encoder is not None and self._early:
                 packet = self._early.pop(0)
                 packet.stream = self._copies[packet.stream.index]
                 with errors_for(self._name):
                     self._target.mux(packet)
+        declared = (self._source.duration or 0) / av.time_base
+        if (
+            self._source.format.name.startswith(("matroska", "avi", "mov"))
+            and end + 1.5 / self._rate < declared
+        ):
+            print_message(
+                f"{self._path}: ends after {float(end):.2f} of {declared:.2f} s, so it may be cut short"
+            )
 
     def _start(self, frame: Any) -> int:
         """Set up the copy's streams from the first frame, and return its orientation."""

@@ -25,10 +25,10 @@ class RelatedChannels(NamedTuple):
     shares: Floats  # (C, 1): each channel's squared error, over the mean of the group's
 
 
-def group_channels(canvas: Canvas) -> list[RelatedChannels]:
+def group_channels(canvas: Canvas, splits: bool = True) -> list[RelatedChannels]:
     """Split the channels into groups, by how they vary beside the holes."""
-    if len(canvas.planes) == 1:
-        return [RelatedChannels([0], np.ones((1, 1), np.float32))]
+    if (count := len(canvas.planes)) == 1 or not splits:
+        return [RelatedChannels(list(range(count)), np.ones((count, 1), np.float32))]
     slope, curvature = _covariances(canvas)
     energies = curvature.diagonal()
     least = COLOUR_CORRELATION if len(energies) in (3, 4) else BAND_CORRELATION

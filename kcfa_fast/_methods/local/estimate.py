@@ -36,7 +36,7 @@ def estimate(
 ) -> Assessment | None:
     """Fill the canvas, one group of related channels at a time. ``textured`` pixels get texture later."""
     params, assess = PRESETS[options.quality], textured is not None or bool(options.return_error)
-    groups = group_channels(canvas)
+    groups = group_channels(canvas, options.splits_channels)
     variance, exact = np.zeros((2, len(canvas.planes), len(holes.pixels) * assess), np.float32)
     seeds = holes.pixels[holes.squared_depth.take(holes.pixels) > SHALLOWEST_PLAIN**2]
     for channels, shares in groups:

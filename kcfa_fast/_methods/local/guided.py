@@ -83,7 +83,7 @@ def estimate_guided(
 ) -> Estimate | None:
     """The fill with the least error, or None if no guide shows any hole. The canvas is unchanged."""
     holes = canvas.holes
-    predicted = _predict(canvas, guides, kernels, scope)
+    predicted = _predict(canvas, guides, bool(options.categorical), kernels, scope)
     if not predicted.seen.any():
         return None
     options = replace(options, texture=False, return_error=True)
@@ -95,13 +95,16 @@ def estimate_guided(
     remainder.put(holes[~seen], np.zeros((len(canvas.planes), 1), np.float32))
     unsure, variance = np.asarray(~predicted.is_sure.all(axis=0)), np.zeros_like(predicted.seen)
 
-    def settings(pixels: Bools, is_costly: bool) -> Options:
-        explained = (predicted.gain * predicted.seen * (predicted.smoothness < 1))[:, pixels].mean()
-        is_quick = is_costly and options.quality == "balanced" and explained > PARAMS.quick_gain
-        return replace(options, quality="fast") if is_quick else options
+    needs_both = unsure[seen].mean() > 0.5
+    quick = replace(options, quality="fast") if options.quality == "balanced" else options
 
-    needs_both = bool(unsure[seen].mean() > 0.5)
-    variance[:, seen] = fill(remainder, settings(seen, needs_both or is_video), kernels, scope.share(0.5))
+    def settings(pixels: Bools) -> Options:
+        explained = (predicted.gain * predicted.seen * (predicted.smoothness < 1))[:, pixels].mean()
+        return quick if needs_both and explained > PARAMS.quick_gain else options
+
+    # What aligned frames leave is mostly noise, which is not worth a search for each channel.
+    own = replace(quick, splits_channels=False) if is_video else settings(seen)
+    variance[:, seen] = fill(remainder, own, kernels, scope.share(0.5))
     detail = predicted.detail.reshape(len(variance), -1).take(holes, axis=1)
     extremes = kernels.cell_extremes(canvas.planes, canvas.state)
     values = within_known_range(remainder.flat.take(holes, axis=1) + detail, extremes)
@@ -110,13 +113,13 @@ def estimate_guided(
     if unsure.any():
         plain, plain_variance = values.copy(), variance.copy()
         plain[:, unsure], plain_variance[:, unsure] = refill(
-            canvas, values, unsure, settings(unsure, needs_both), kernels, scope.share(0.5)
+            canvas, values, unsure, settings(unsure), kernels, scope.share(0.5)
         )
         # The guided fill is trusted as far as its predicted error is the lower.
-        own, other = np.split(
+        guided, other = np.split(
             _local_sums(canvas, np.concatenate([variance, plain_variance]) * (unsure & seen), kernels), 2
         )
-        fall = 1 - own / (other + TINY) - predicted.chance_fall
+        fall = 1 - guided / (other + TINY) - predicted.chance_fall
         # Where the guides explain next to nothing overall, a small local gain is luck.
         overall = np.maximum(predicted.gain[:, seen].mean(axis=1, keepdims=True), predicted.gain**2 / 2)
         proof = np.clip(fall / PARAMS.full_fall, 0, 1) * np.clip(overall / PARAMS.lucky_gain - 1, 0, 1)
@@ -144,7 +147,9 @@ def _local_sums(canvas: Canvas, values: Floats, kernels: Kernels) -> Floats:
     )
 
 
-def _predict(canvas: Canvas, guides: Iterable[Guides], kernels: Kernels, scope: TaskScope) -> _Predicted:
+def _predict(
+    canvas: Canvas, guides: Iterable[Guides], are_classes: bool, kernels: Kernels, scope: TaskScope
+) -> _Predicted:
     known = (canvas.state[INNER] == KNOWN).astype(np.float32)[None]
     rows, columns = canvas.hole_coordinates - PAD
     pixels, cells = rows * known.shape[2] + columns, (rows // CELL, columns // CELL)
@@ -162,13 +167,21 @@ def _predict(canvas: Canvas, guides: Iterable[Guides], kernels: Kernels, scope: 
             continue
         are_planes, targets = not guide.are_frames, canvas.planes[channels]
         found = predict_detail(
-            targets[INNER].reshape(-1, *planes.shape[1:]), known, planes.copy(), real, levels, kernels
+            targets[INNER].reshape(-1, *planes.shape[1:]),
+            known,
+            planes.copy(),
+            real,
+            levels,
+            are_classes,
+            kernels,
         )
         detail[INNER][channels] = found.detail.reshape(len(channels), *known.shape[1:])
         smoothness[channels] = found.smoothness
         chance_fall[channels] = PARAMS.smooth_fall * found.smoothness + PARAMS.aligned_fall * guide.are_frames
         gain[channels] = found.gain[:, cells[0], cells[1]]
-        sure = (gain[channels] >= PARAMS.sure_gain) & (shown >= 0.5) & (found.smoothness < 1)
+        sure = (
+            (gain[channels] >= PARAMS.sure_gain) & (shown >= 0.5) & (guide.are_frames or found.smoothness < 1)
+        )
         is_sure[channels] = sure
         if are_planes and found.smoothness < 1 and len(unsure := np.flatnonzero(~sure.all(axis=0))):
             targets -= detail[channels]
@@ -180,14 +193,11 @@ def _predict(canvas: Canvas, guides: Iterable[Guides], kernels: Kernels, scope: 
 def _drop_wild(guides: Guides, canvas: Canvas, known: Floats, kernels: Kernels) -> None:
     """Make gaps of the places in holes where a guide is contradicted."""
     _, planes, real, sources, _ = guides
-    if guides.are_frames:
-        wild = contradicted(
-            planes.mean(axis=1), sources, known, canvas.planes[INNER].mean(axis=0)[None], kernels
-        )
-    else:
-        wild = contradicted(planes[:, 0], sources, known, None, kernels)
-    for number in () if wild is None else np.flatnonzero(wild.any(axis=(1, 2))):
-        assert wild is not None
+    like = canvas.planes[INNER].mean(axis=0)[None] if guides.are_frames else None
+    grey = planes[:, 0] if planes.shape[1] == 1 else planes.mean(axis=1)
+    if (wild := contradicted(grey, real, sources, known, like, kernels)) is None:
+        return
+    for number in np.flatnonzero(wild.any(axis=(1, 2))):
         kept = 1 - wild[number, None].astype(np.float32)
         planes[number] *= kept
         real[number] *= kept[0]

@@ -17,7 +17,7 @@ RARELY_SATURATED = 0.05  # the share of known cells; beyond it, the end of the r
 
 
 def contradicted(
-    guides: Floats, sources: Array, known: Floats, like: Floats | None, kernels: Kernels
+    guides: Floats, real: Floats, sources: Array, known: Floats, like: Floats | None, kernels: Kernels
 ) -> Bools | None:
     """The pixels of each (H, W) guide that are unlike anything it shows where the target is known.
 
@@ -33,7 +33,10 @@ def contradicted(
         means = kernels.halve(kernels.halve(np.concatenate([guides, known])))[
             :, : wild.shape[1], : wild.shape[2]
         ]
-        wild |= _against_others(means.reshape(len(means), -1), same, kernels).reshape(wild.shape)
+        # A guide's own gaps are no witness against another. Frames take two, since things move in them.
+        shown = real[:, CELL // 2 :: CELL, CELL // 2 :: CELL][:, : wild.shape[1], : wild.shape[2]] > 0.5
+        judged = shown.sum(axis=0) > (1 if like is None else 2)
+        wild |= judged & _against_others(means.reshape(len(means), -1), same, kernels).reshape(wild.shape)
     if not wild.any():
         return None
     marks = kernels.project(same.astype(np.float32), wild.astype(np.float32))

@@ -12,7 +12,6 @@ class GuidedParams:
     ridge: float = 0.001  # of each guide's own energy
     gap_ridge: float = 0.3  # where a guide has a gap that others lack, its ridge is its energy over this
     gap_exponent: int = 4  # pixels teach less by this power of the share of guides that show them
-    chance: float = 0.01  # explained over unexplained energy that chance gives, for one guide
     shift_share: float = 1.0  # of the guides' misregistration that is corrected
 
     # Smooth data follows any smooth guide over a few pixels, so it needs wider windows and more proof.

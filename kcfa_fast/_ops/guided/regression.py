@@ -21,7 +21,13 @@ class Prediction(NamedTuple):
 
 
 def predict_detail(
-    targets: Floats, known: Floats, guides: Floats, real: Floats, levels: int, kernels: Kernels
+    targets: Floats,
+    known: Floats,
+    guides: Floats,
+    real: Floats,
+    levels: int,
+    are_classes: bool,
+    kernels: Kernels,
 ) -> Prediction:
     """Targets and guides are (planes, samples, H, W), and the samples of a plane share their slopes.
 
@@ -38,7 +44,7 @@ def predict_detail(
     flags = [np.concatenate([known, real])]
     for _ in range(levels + 1):
         flags.append(kernels.halve(flags[-1]))
-    smoothness = _smoothness([own[count * samples :] for own in taught], flags)
+    smoothness = 0.0 if are_classes else _smoothness([own[count * samples :] for own in taught], flags)
     window = PARAMS.window + smoothness * (PARAMS.smooth_window - PARAMS.window)
     tail = PARAMS.tail * (PARAMS.smooth_tail / PARAMS.tail) ** smoothness
 
@@ -77,9 +83,7 @@ def _solve(sums: Floats, real: Floats, kernels: Kernels) -> tuple[Floats, Floats
     ridge = PARAMS.ridge + (real.max(axis=0) - real) / (real + PARAMS.gap_ridge)
     slopes, explained = kernels.solve_cells(sums, ridge * sums[squares] + LEAST_RIDGE)
     energy = sums[squares[-1] + count + 1 :: count + 1]
-    beyond_chance = np.maximum(explained - PARAMS.chance * count**0.5 * np.maximum(energy - explained, 0), 0)
-    slopes *= (beyond_chance / (explained + TINY))[:, None]
-    return slopes, np.concatenate([energy, beyond_chance])
+    return slopes, np.concatenate([energy, explained])
 
 
 def _register(detail: Floats, fitted: Floats, targets: Floats, weight: Floats, kernels: Kernels) -> None:
