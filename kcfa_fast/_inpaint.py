@@ -16,6 +16,8 @@ def inpaint(
     method: Literal["local", "kcfa", "kcca", "criminisi"] = "local",
     quality: Literal["fast", "balanced", "best"] = "balanced",
     texture: Literal["deep"] | bool | None = None,
+    texture_from: ArrayLike | None = None,
+    seed: int | None = None,
     categorical: bool | None = None,
     periodic: Periodic | bool | None = None,
     source: ArrayLike | None = None,
@@ -49,6 +51,10 @@ def inpaint(
         Whether to copy real texture into all holes, into none, or into those over 20 pixels across. False
         gives the least error, and looks blurred in a deep hole. The default is "deep" for a picture with a
         mask (three or four channels, or 8-bit or 1-bit grey), and False for anything else.
+    texture_from : array_like, shape (H, W), optional
+        Non-zero marks the only pixels that texture is copied from. A hole's own boundary still sets its tone.
+    seed : int, optional
+        Each gives another arrangement of the texture. The default is 0.
     categorical : bool, optional
         Whether the values are classes, so that the fill holds only values that exist. By default a few whole
         numbers in constant patches are.
@@ -107,6 +113,8 @@ def inpaint_stack(
     method: Literal["local", "kcfa", "kcca", "criminisi"] = "local",
     quality: Literal["fast", "balanced", "best"] = "balanced",
     texture: Literal["deep"] | bool | None = None,
+    texture_from: ArrayLike | None = None,
+    seed: int | None = None,
     categorical: bool | None = None,
     periodic: Periodic | bool | None = None,
     source: ArrayLike | None = None,

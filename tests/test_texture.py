@@ -16,6 +16,7 @@ import kcfa_fast
 from kcfa_fast import reference
 from kcfa_fast._core.parallel import TaskScope, WorkerPool
 from kcfa_fast._ops.pyramid import pull_push
+from kcfa_fast._ops.texture.nnf import Search
 from kcfa_fast._ops.texture.synthesis import synthesise
 
 GRAVEL = data.gravel()[:160, :160]
@@ -83,7 +84,8 @@ def test_backends_give_one_estimate_the_same_texture(kernels):
     pull_push(canvas, kernels)
     error = np.ones_like(canvas.planes[0])
     ours, theirs = (
-        synthesise(canvas, canvas.holes, axes, error, 2, k, scope) for k in (kernels, reference._kernels)
+        synthesise(canvas, canvas.holes, axes, error, Search(2, 0), k, scope)
+        for k in (kernels, reference._kernels)
     )
     assert_allclose(ours, theirs, atol=1e-3)
 

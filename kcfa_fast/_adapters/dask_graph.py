@@ -38,6 +38,8 @@ def check_lazy(inputs: Inputs, options: Options) -> Options:
         raise ValueError("out cannot receive a lazy result; use dask.array.store or to_zarr")
     if options.progress is not None:
         raise ValueError("progress cannot follow a lazy result; use Dask's own progress bar or dashboard")
+    if options.texture_from:
+        raise ValueError("texture_from may lie anywhere, which a chunk cannot see; compute the image first")
     if np.isnan(inputs.image.shape).any():
         raise ValueError("image has chunks of unknown size; call image.compute_chunk_sizes() first")
     return replace(options, workers=options.workers or 1)  # Dask already runs one task on each core.
@@ -55,7 +57,7 @@ def with_nan(guide: Any) -> Any:
 
 
 def fill_lazily(fill: InpaintFunction, inputs: Inputs, options: Options) -> Any:
-    image, mask, source, guide, channel_axis, _ = inputs
+    image, mask, source, guide, channel_axis, *_ = inputs
     options = check_lazy(inputs, options)
     as_image(np.broadcast_to(np.zeros((), image.dtype), image.shape), channel_axis)
 

@@ -110,7 +110,9 @@ def fill_stack_lazily(fill: InpaintFunction, inputs: Inputs, options: Options, s
 def _frames(inputs: Inputs, masked: bool, options: Options) -> tuple[Inputs, Any]:
     """Each array as (T, H, W, K), with boolean flags; and what stays masked in the result."""
     lazy = (None if array is None else da.asarray(array) for array in (*inputs[1:3], with_nan(inputs.guide)))
-    image, mask, source, guide, *_ = as_frames(Inputs._make([inputs.image, *lazy, inputs.channel_axis, None]))
+    image, mask, source, guide, *_ = as_frames(
+        Inputs._make([inputs.image, *lazy, inputs.channel_axis, None, None])
+    )
     hidden = da.ma.getmaskarray(image) if masked else None
     image = da.ma.getdata(image) if masked else image
     if mask is None:

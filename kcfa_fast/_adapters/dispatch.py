@@ -27,8 +27,11 @@ def call(backend: Callable[[], Kernels], arguments: dict[str, Any]) -> Any:
     guide = arguments["guide"]
     given = {name: arguments[name] for name in _OPTIONS if name in arguments}
     given["guide"] = None if guide is None else guide is not False
+    given["texture_from"] = arguments["texture_from"] is not None
     options = Options(**given)
     check_method(options)
+    if options.texture_from and options.texture in (False, 0):
+        raise ValueError("texture_from gives texture, which texture=False forbids")
     stack = Stack(arguments["kind"], arguments["times"]) if "stack" in arguments else None
     inputs = Inputs(
         image=arguments["image" if stack is None else "stack"],
@@ -37,6 +40,7 @@ def call(backend: Callable[[], Kernels], arguments: dict[str, Any]) -> Any:
         guide=guide if options.guide else None,
         channel_axis=arguments["channel_axis"],
         out=arguments["out"],
+        texture_from=arguments["texture_from"],
     )
     return _fill_container(partial(_fill_array, backend), inputs, options, stack)
 

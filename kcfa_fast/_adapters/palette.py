@@ -16,7 +16,7 @@ INDICES = 256
 
 def fill_palette(fill: InpaintFunction, inputs: Inputs, options: Options) -> Any:
     """Fill the colours, and give each hole the index of the nearest one among the known pixels'."""
-    image, mask, source, _, _, out = inputs
+    image, mask, source, out = inputs.image, inputs.mask, inputs.source, inputs.out
     if image.mode != "P":
         raise ValueError("image has a palette and a separate alpha channel; use image.convert('RGBA')")
     if mask is None:
@@ -32,7 +32,7 @@ def fill_palette(fill: InpaintFunction, inputs: Inputs, options: Options) -> Any
     # The index goes into the low byte, so that two classes of one colour stay apart.
     table = colours * np.uint16(INDICES) + np.arange(INDICES, dtype=np.uint16)[:, None]
     pixels = table[indices]
-    plain = Inputs(pixels, holes, source, inputs.guide, out=pixels)
+    plain = inputs._replace(image=pixels, mask=holes, channel_axis=-1, out=pixels)
     filled = fill(plain, replace(options, return_error=bool(options.return_error)), None)
 
     used = np.zeros(INDICES, bool)

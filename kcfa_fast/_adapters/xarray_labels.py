@@ -49,6 +49,7 @@ def fill_labelled(fill: InpaintFunction, inputs: Inputs, options: Options, stack
         _labelled_guide(inputs.guide, image, plane, roles),
         -1 if roles.is_guess else 2 + len(roles.stack),  # As for a plain array, -1 refuses too many channels.
     )
+    given = given._replace(texture_from=_labelled("texture_from", inputs.texture_from, image, plane))
     if out is not None and not roles.outer:
         given = given._replace(out=out.transpose(image.get_axis_num(roles.order)))
     filled, *error = _fill_each(fill, given, options, stack, roles)
@@ -67,7 +68,9 @@ def _stack(image: xr.DataArray, roles: Roles, options: Options, given: Stack | N
     """What the dimension's name says, if the options allow that, with its coordinate as the times."""
     name = roles.stack[0]
     if given is None:
-        is_allowed = options.method == "local" and not (roles.kind == "volume" and options.texture)
+        is_allowed = options.method == "local" and not (
+            roles.kind == "volume" and (options.texture or options.texture_from)
+        )
         given = Stack(roles.kind if is_allowed else "batch")
     if given.is_in_time and given.times is None and name in image.coords:
         times = image.get_index(name).to_numpy()
@@ -83,17 +86,15 @@ def _fill_each(
     sizes = [inputs.image.sizes[name] for name in roles.outer]
     places, results = list(np.ndindex(*sizes)), []
     for number, place in enumerate(places):
-        arrays = (
-            _arranged(array, dict(zip(roles.outer, place, strict=True)), inputs.image, roles)
-            for array in inputs[:4]
-        )
+        at = dict(zip(roles.outer, place, strict=True))
+        arrays = Inputs._make(_arranged(array, at, inputs.image, roles) for array in inputs)
         own = replace(options, progress=part_of(options.progress, number, len(places))) if sizes else options
         try:
-            result = fill(Inputs._make([*arrays, *inputs[4:]]), own, stack)
+            result = fill(arrays, own, stack)
         except ValueError as error:
             if not sizes:
                 raise
-            raise ValueError(f"at {dict(zip(roles.outer, place, strict=True))}: {error}") from error
+            raise ValueError(f"at {at}: {error}") from error
         results.append(result if options.return_error else [result])
     if not sizes:
         return list(results[0])

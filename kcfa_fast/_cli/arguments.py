@@ -17,6 +17,7 @@ _INPAINT_OPTIONS = (
     "method",
     "quality",
     "texture",
+    "seed",
     "categorical",
     "periodic",
     "patch_size",
@@ -112,6 +113,8 @@ def _parser() -> argparse.ArgumentParser:
     )
     add("--periodic", choices=PERIODIC, help="the axes that wrap round; a panorama's columns do")
     add("--source", type=Path, metavar="FILE", help="a mask of the only pixels to learn from")
+    add("--texture-from", type=Path, metavar="FILE", help="a mask of where to copy texture from")
+    add("--seed", type=_count, metavar="N", help="try another arrangement of the texture")
     add("--guide", type=Path, metavar="FILE", help="another image of the same place; or a folder of them")
     add("--stack", choices=KINDS, help="fill a folder, or a TIFF's pages, each with the others' help")
     add("--patch-size", type=_count, metavar="N", help="the side of a patch")
@@ -144,6 +147,8 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     options = inpaint_options(arguments)
     if arguments.guide is not None:
         options["guide"] = [[0.0]]
+    if arguments.texture_from is not None:
+        options["texture_from"] = [[True]]
     if options or arguments.stack:
         try:  # The function is the judge of its options: ask it once, not once for each file.
             kcfa_fast.inpaint_stack([[[0.0]]], [[False]], kind=arguments.stack or "batch", **options)

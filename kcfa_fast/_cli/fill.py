@@ -39,6 +39,7 @@ def fill_picture(
             source, pixels.shape, lambda box: (holes.gaps.read(box, every) & ~marks[box]).any(axis=2)
         )
     options = _with_texture(picture, holes, options)
+    options = options | {"texture_from": holes.texture_from}
     if guide is not None:
         assert guide.hidden is not None
         options = options | {"guide": np.ma.MaskedArray(guide.image[:, :], guide.hidden[:, :])}
@@ -56,7 +57,7 @@ def fill_picture(
 
 
 def _with_texture(picture: Picture, holes: Holes, options: dict[str, Any]) -> dict[str, Any]:
-    if options.get("method", "local") == "local" and "texture" not in options:
+    if options.get("method", "local") == "local" and "texture" not in options and holes.texture_from is None:
         if picture.is_measured or holes.are_gaps:
             return options | {"texture": False}
         if picture.dtype == np.uint8 and picture.model == "grey" and picture.alpha is not None:
@@ -85,6 +86,7 @@ def fill_raster(
 
 
 def options_for(image: "Raster | Picture", holes: Holes, given: dict[str, Any]) -> Options:
+    given = given | {"texture_from": holes.texture_from is not None}
     if isinstance(image, Picture):
         return Options(**_with_texture(image, holes, given))
     options = Options(**given).for_measurements()
@@ -103,7 +105,10 @@ def observed(image: "Raster | Picture", holes: Holes, guide: ChannelGroup | None
         else Windowed.of_bands(image.shape, image.dtype, image.read)
     )
     hidden = Windowed.of_bands(image.shape, bool, holes.gaps.read) if holes.gaps_left else None
-    groups = [ChannelGroup(values, bands, mask, holes.source, hidden, ()) for bands, mask in holes.groups]
+    groups = [
+        ChannelGroup(values, bands, mask, holes.source, hidden, (), holes.texture_from)
+        for bands, mask in holes.groups
+    ]
     if isinstance(image, Picture) and image.alpha is not None and (alpha := values[..., image.alpha]).any():
         source = _without(holes.source, image.shape, lambda box: alpha[box] == 0)
         colours = [

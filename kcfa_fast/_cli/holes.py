@@ -51,6 +51,7 @@ class Holes(NamedTuple):
     gaps: Gaps
     are_gaps: bool  # whether the data itself marks the holes, and nobody painted them
     gaps_left: int  # in the band that has most
+    texture_from: Bools | None
 
     @property
     def summary(self) -> tuple[bool, int]:
@@ -65,7 +66,9 @@ class HoleFinder:
         self._arguments = arguments
         self._outside: Bools | None = None  # the no-data to leave in all the images of a stack
         self.mask = lru_cache(maxsize=1)(self._read_mask)
-        self._source = None if arguments.source is None else self._read(arguments.source, None)
+        self._limits = [
+            path and self._read(path, None) for path in (arguments.source, arguments.texture_from)
+        ]
         if arguments.mask is not None and not arguments.mask.is_dir():
             self.mask(arguments.mask)  # A bad one fails here, not once for each image.
 
@@ -119,8 +122,10 @@ class HoleFinder:
                 )
                 most_left = max(most_left, count - int(sum(filled)))
             groups.append((bands, holes))
-        source = None if self._source is None else _fitted(self._source, job, image, page, pages)
-        return Holes(groups, source, gaps, marked is None, most_left)
+        source, texture_from = (
+            None if mask is None else _fitted(mask, job, image, page, pages) for mask in self._limits
+        )
+        return Holes(groups, source, gaps, marked is None, most_left, texture_from)
 
     def _marked(self, path: Path, image: "Raster | Picture", colour: tuple[int, ...] | None) -> Bools:
         if colour is None:

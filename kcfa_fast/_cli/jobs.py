@@ -67,8 +67,10 @@ def file_job(arguments: Namespace) -> FileJob:
     if job.error_map is not None and output_format(job.error_map) != "TIFF":
         raise CommandError(f"{job.error_map}: an error map holds floats, so its name must end in .tif")
     # With --overwrite the result may take the image's place. No other input is ever replaced.
-    _check_distinct([output], [mask, arguments.source, guide])
-    _check_distinct([job.error_map, job.compare], [image, mask, arguments.source, guide, output])
+    _check_distinct([output], [mask, arguments.source, arguments.texture_from, guide])
+    _check_distinct(
+        [job.error_map, job.compare], [image, mask, arguments.source, arguments.texture_from, guide, output]
+    )
     for path in job.targets:
         output_format(path)
         check_free(path, arguments.overwrite)
@@ -77,7 +79,7 @@ def file_job(arguments: Namespace) -> FileJob:
 
 def _video_job(arguments: Namespace) -> FileJob:
     image, output = arguments.image, arguments.output
-    for name in "error_map", "compare", "guide", "format", "nodata":
+    for name in "error_map", "compare", "guide", "format", "nodata", "texture_from":
         if getattr(arguments, name) is not None:
             raise CommandError(f"{image}: is a video, which takes no --{name.replace('_', '-')}")
     if arguments.stack == "volume":
@@ -109,7 +111,7 @@ def folder_jobs(arguments: Namespace) -> list[FileJob]:
     masks = _by_name(mask) if mask is not None and mask.is_dir() else None
     found = _by_name(folder)
     guides = _guides_by_name(arguments.guide)
-    not_images = [mask, arguments.source, arguments.guide]
+    not_images = [mask, arguments.source, arguments.texture_from, arguments.guide]
     for paths in found.values() if masks is not None else ():  # The masks may lie among the images.
         not_images += _masks_of(paths[0], masks or {})
     taken = {os.path.realpath(path) for path in not_images if path is not None}

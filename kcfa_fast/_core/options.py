@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from .constants import MAX_CLUSTERS, MAX_PATCH_SIZE
-from .types import Periodic, Progress
+from .types import Bools, Periodic, Progress
 
 QUALITIES = ("fast", "balanced", "best")
 
@@ -21,6 +21,7 @@ class Inputs(NamedTuple):
     guide: Any = None
     channel_axis: Any = -1
     out: Any = None
+    texture_from: Any = None
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,9 @@ class Options:
     categorical: bool | None = None
     periodic: Periodic | bool | None = None
     guide: bool | None = None  # True if one is given, and False if not even other channels may be one
+    seed: int | None = None
+    texture_from: bool = False  # whether one is given
+    copyable: Bools | None = None  # it, on the canvas at hand
     splits_channels: bool = True  # whether the default method fills unrelated channels apart
     nodata: tuple[float, ...] = ()  # values that mark gaps as NaN does; a DataArray's attributes give them
 
@@ -50,6 +54,7 @@ class Options:
             raise TypeError(
                 f"periodic must be True, False or a pair of them for rows and columns, got {self.periodic!r}"
             )
+        check_integer("seed", self.seed, least=0)
         check_integer("workers", self.workers, least=1)
         check_integer("patch_size", self.patch_size, least=3, most=MAX_PATCH_SIZE)
         check_integer("n_clusters", self.n_clusters, least=1, most=MAX_CLUSTERS)
@@ -66,7 +71,7 @@ class Options:
 
     def for_measurements(self) -> "Options":
         """With no texture, unless it was asked for."""
-        return replace(self, texture=False) if self.texture is None else self
+        return replace(self, texture=False) if self.texture is None and not self.texture_from else self
 
     @property
     def is_guided(self) -> bool:

@@ -38,7 +38,7 @@ class Stack:
         """The options with this kind's defaults. Those that do not apply to it are refused."""
         if self.kind != "batch" and options.method != "local":
             raise ValueError(f"kind={self.kind!r} needs method='local'; the other methods fill a 'batch'")
-        if self.kind == "volume" and options.texture:
+        if self.kind == "volume" and (options.texture or options.texture_from):
             raise ValueError("kind='volume' cannot add texture, since it averages three fills")
         if self.kind == "video" and options.guide:
             raise ValueError("kind='video' is guided by its own frames; 'dates' and 'batch' take a guide")

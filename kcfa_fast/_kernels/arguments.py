@@ -63,6 +63,7 @@ class MatchArguments:
     matches: Array  # each node's source's centre, or -1; improved in place
     side: int  # of a patch
     coherence: float  # the discount for continuing all four neighbours' sources
+    spatial_penalty: float  # a source counts as this share further away for each unit of squared distance
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ class Method(NamedTuple):
 
 
 METHODS = {
-    "local": Method(local_fill, ("quality", "texture", "return_error", "guide")),
+    "local": Method(local_fill, ("quality", "texture", "return_error", "guide", "seed", "texture_from")),
     "kcfa": Method(kcfa.fill, ("patch_size", "n_clusters", "n_components")),
     "kcca": Method(kcca.fill, ("patch_size", "n_clusters", "n_components")),
     "criminisi": Method(criminisi.fill, ("patch_size",), searches_everywhere=True),

@@ -3,6 +3,7 @@
 import traceback
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -14,7 +15,7 @@ from kcfa_fast._kernels.protocol import Kernels
 
 from .observation import Filled, Observation
 from .tasks import Others, fill_images
-from .validation import as_guide, as_image, channels_last, check_out, group_by_mask
+from .validation import as_guide, as_image, as_plane, channels_last, check_out, group_by_mask
 
 
 def run(kernels: Kernels, inputs: Inputs, options: Options) -> Any:
@@ -58,6 +59,9 @@ def observe(inputs: Inputs, array: Array, options: Options) -> Observation:
     groups = group_by_mask(
         inputs.image, array, inputs.mask, inputs.source, inputs.channel_axis, options.nodata
     )
+    if inputs.texture_from is not None:
+        chosen = as_plane("texture_from", inputs.texture_from, groups[0].mask.shape)
+        groups = [replace(group, texture_from=chosen) for group in groups]
     if inputs.guide is None:
         return Observation(groups)
     return Observation(groups, as_guide(inputs.guide, groups[0].mask.shape, inputs.channel_axis))

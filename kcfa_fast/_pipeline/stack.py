@@ -130,5 +130,5 @@ def _slices(frames: Inputs, options: Options, axis: int) -> Iterator[Observation
 
 def _slice(frames: Inputs, options: Options, axis: int, place: int) -> Observation:
     index = (slice(None),) * axis + (place,)
-    image, mask, source, guide = (None if array is None else array[index] for array in frames[:4])
-    return observe(Inputs(image, mask, source, guide, 2), np.asarray(image), options)
+    frame = Inputs._make(array[index] if isinstance(array, np.ndarray) else None for array in frames)
+    return observe(frame._replace(channel_axis=2), np.asarray(frame.image), options)

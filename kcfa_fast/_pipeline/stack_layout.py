@@ -52,11 +52,19 @@ def as_frames(inputs: Inputs) -> Inputs:
         raise ValueError(f"mask must have 1 or {frames.shape[3]} channels, got {np.shape(inputs.mask)}")
     if mask is not None and mask.shape[3] == 1:
         mask = mask[..., 0]
-    source = _for_each_frame("source", inputs.source, size, axis)
-    if source is not None and source.shape[3] != 1:
-        raise ValueError(f"source must have shape {size[1:]} or {size}, got {np.shape(inputs.source)}")
-    guide = _for_each_frame("guide", inputs.guide, size, axis)
-    return Inputs(frames, mask, None if source is None else source[..., 0], guide, 3)
+    source, texture_from = (
+        _one_plane(name, getattr(inputs, name), size, axis) for name in ("source", "texture_from")
+    )
+    return Inputs(
+        frames, mask, source, _for_each_frame("guide", inputs.guide, size, axis), 3, None, texture_from
+    )
+
+
+def _one_plane(name: str, given: Any, size: tuple[int, ...], axis: int) -> Any:
+    flags = _for_each_frame(name, given, size, axis)
+    if flags is not None and flags.shape[3] != 1:
+        raise ValueError(f"{name} must have shape {size[1:]} or {size}, got {np.shape(given)}")
+    return None if flags is None else flags[..., 0]
 
 
 def _for_each_frame(name: str, given: Any, size: tuple[int, ...], axis: int) -> Any:

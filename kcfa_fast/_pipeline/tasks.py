@@ -105,6 +105,8 @@ def _fill_region(
 ) -> None:
     image, numbers = task.image, task.image.groups[task.group].channels
     crop = task.reader.crop(task.region, [other.result.fill for other in task.earlier if other.result])
+    if (texture_from := image.groups[task.group].texture_from) is not None:
+        options = replace(options, copyable=np.pad(crop.window.read(texture_from) != 0, PAD))
     count = len(numbers), np.count_nonzero(crop.state == HOLE)
     values, errors = np.empty(count, crop.values.dtype), np.empty(count if options.return_error else 0)
     kept, classes = np.empty((2, *count)) if others.are_video else None, []

@@ -24,6 +24,7 @@ class ChannelGroup:
     source: Array | None  # (H, W); zero may not be learned from
     hidden: Array | None  # (H, W, C), a masked array's own mask
     nodata: tuple[float, ...]  # values that may not be learned from
+    texture_from: Array | None = None  # (H, W); zero may not be copied as texture
 
 
 def channels_last(array: Array, channel_axis: int) -> Array:
@@ -80,9 +81,7 @@ def group_by_mask(
             f"pass channel_axis={plane.index(min(plane))} if that axis holds them, or 2 if the last one does"
         )
     if source is not None:
-        source = as_flags("source", source)
-        if source.shape != plane:
-            raise ValueError(f"source must have shape {plane}, got {source.shape}")
+        source = as_plane("source", source, plane)
     if hidden is not None:
         hidden = channels_last(hidden, channel_axis)
 
@@ -158,6 +157,13 @@ def as_flags(name: str, flags: Any) -> Array:
     array = np.asarray(flags)
     if array.dtype.kind not in "buif":
         raise TypeError(f"{name} must be an array of booleans or numbers, got dtype {array.dtype}")
+    return array
+
+
+def as_plane(name: str, flags: Any, plane: tuple[int, ...]) -> Array:
+    array = as_flags(name, flags)
+    if array.shape != plane:
+        raise ValueError(f"{name} must have shape {plane}, got {array.shape}")
     return array
 
 

@@ -1,7 +1,7 @@
 """Reading the part of the image that a region is filled from."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -148,6 +148,8 @@ class Reader:
         if region.overlap > OVERLAP:
             box = bounding_box(Window.of(filled).read(self._group.mask), filled)
         near = Window.of(grow(box, region.context, self._shape, self._periodic))
+        if self._textures is not None:
+            near = self._textures._with_enough_known(near, region)[0]
         window, values, missing, usable = self._with_enough_known(near, region)
         if earlier:
             values = values.copy()
@@ -158,6 +160,17 @@ class Reader:
         holes = window.locate(filled)
         state[holes] -= missing[holes] * np.uint8(EXCLUDED - HOLE)
         return Crop(window, values, usable, state)
+
+    @cached_property
+    def _textures(self) -> "Reader | None":
+        """One that knows only the pixels of ``texture_from``, and so finds them however far away."""
+        group = self._group
+        if group.texture_from is None:
+            return None
+        reader = Reader(replace(group, source=group.texture_from, texture_from=None), self._periodic)
+        if not reader.has_known():
+            raise ValueError("texture_from marks no known pixel (non-zero means that it may be copied)")
+        return reader
 
     def has_known(self) -> bool:
         """Whether any pixel may be learned from. A sample usually tells."""

@@ -19,10 +19,10 @@ cdef struct MatchPlanes:
     const float* penalty  # for each cell
     Py_ssize_t count, size, width, cells
     int side
-    float coherence
+    float coherence, spatial_penalty
 
 cdef struct MatchState:
-    int target, best
+    int target, best, y, x
     float cost
     int[LINKS] proposals  # the sources that would continue the neighbours'
     float[MAX_SIDE * MAX_SIDE] weights  # the target's, with zeros after each row
@@ -81,6 +81,8 @@ cdef inline void consider(const MatchPlanes* level, MatchState* match, int sourc
     cdef unsigned y = <unsigned>source // <unsigned>level.width, x = source - y * level.width
     cdef float factor = level.penalty[y // CELL * level.cells + x // CELL]
     factor *= 1 - level.coherence * agreeing / (ADJACENT * (NEAR_CREDIT + 1))
+    cdef float dy = <int>y - match.y, dx = <int>x - match.x
+    factor *= 1 + level.spatial_penalty * (dy * dy + dx * dx)
     cdef float cost = factor * distance(level, match, source, match.cost / factor)
     if cost < match.cost or match.best < 0:
         match.best, match.cost = source, cost
@@ -101,7 +103,7 @@ def match(arguments, unsigned seed, int radius, const int[:, ::1] nodes):
     cdef MatchPlanes level = MatchPlanes(
         &planes[0, 0, 0], &weights[0, 0], &barred[0, 0], &penalty[0, 0], planes.shape[0],
         planes.shape[1] * planes.shape[2], planes.shape[2], penalty.shape[1], arguments.side,
-        arguments.coherence,
+        arguments.coherence, arguments.spatial_penalty,
     )
     cdef MatchState match
     cdef Py_ssize_t n
@@ -110,6 +112,7 @@ def match(arguments, unsigned seed, int radius, const int[:, ::1] nodes):
     with nogil:
         for n in range(nodes.shape[0]):
             match.target, match.best, match.cost = nodes[n, 1], -1, INFINITY
+            match.y, match.x = match.target // level.width, match.target % level.width
             load_target(&level, &match)
             for i in range(LINKS):
                 other = matches[nodes[n, 0] + links[i, 0]]

@@ -3,9 +3,12 @@ import patchmatch
 import pytest
 from numpy.testing import assert_array_equal
 from PIL import Image
+from scenes import disc
+from skimage import data
 
 import kcfa_fast
 from kcfa_fast.compat import patchmatch as compat
+from kcfa_fast.compat.patchmatch import patch_match
 
 both = pytest.mark.parametrize("module", [patchmatch, compat])
 
@@ -38,7 +41,6 @@ def test_global_mask_is_neither_filled_nor_used(module, rgb, holes):
 
 def test_gives_the_direct_fill_whatever_the_settings(rgb, holes):
     assert compat.patchmatch_available is patchmatch.patchmatch_available
-    compat.set_random_seed(7)
     compat.set_verbose(True)
     assert_array_equal(compat.inpaint(rgb, holes, patch_size=3), kcfa_fast.inpaint(rgb, holes))
 
@@ -53,3 +55,12 @@ def test_refusals(module, rgb, holes):
         module.inpaint(rgb, holes, patch_size=0)
     with pytest.raises(TypeError, match="integer"):
         module.inpaint(rgb, holes, patch_size=2.5)
+
+
+def test_the_seed_gives_another_try_also_through_the_submodule(request):
+    request.addfinalizer(lambda: compat.set_random_seed(0))
+    image, hole = np.dstack([data.gravel()[:120, :120]] * 3), disc((120, 120), 20)
+    first = compat.inpaint(image, hole)
+    patch_match.set_random_seed(7)
+    assert_array_equal(patch_match.inpaint(image, hole), kcfa_fast.inpaint(image, hole, seed=7))
+    assert changed(compat.inpaint(image, hole), first)[hole].mean() > 0.5

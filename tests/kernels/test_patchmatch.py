@@ -8,7 +8,7 @@ from kcfa_fast._core.constants import HOLE
 from kcfa_fast._core.parallel import TaskScope, WorkerPool
 from kcfa_fast._ops.pyramid import pull_push
 from kcfa_fast._ops.texture.features import FeatureLevel
-from kcfa_fast._ops.texture.nnf import NearestNeighbourField
+from kcfa_fast._ops.texture.nnf import NearestNeighbourField, Search
 from kcfa_fast.reference import _kernels as reference_kernels
 
 
@@ -19,7 +19,7 @@ def searched(backend, y, x, turn):
     level = FeatureLevel.of(
         canvas, canvas.state == HOLE, np.eye(3, dtype=np.float32), canvas.planes[0], reference_kernels
     )
-    field = NearestNeighbourField(level, turn % 3, 2, backend)
+    field = NearestNeighbourField(level, turn % 3, Search(2, turn), backend)
     field.search(turn, TaskScope(WorkerPool(1, None, 1), 1, 1))
     return field
 

@@ -7,20 +7,25 @@ import numpy as np
 
 from kcfa_fast._core.canvas import Canvas
 from kcfa_fast._core.constants import KNOWN
+from kcfa_fast._core.options import Options
 from kcfa_fast._core.parallel import TaskScope
 from kcfa_fast._core.types import Bools, Floats, Pixels
 from kcfa_fast._kernels.protocol import Kernels
 from kcfa_fast._ops.principal_axes import principal_axes
 from kcfa_fast._ops.robust_range import RobustRange
+from kcfa_fast._ops.texture.nnf import Search
+from kcfa_fast._ops.texture.repeats import Pattern
 from kcfa_fast._ops.texture.synthesis import synthesise
 from kcfa_fast._ops.value_range import within_known_range
 
 from .estimate import Assessment
 from .holes import Holes
+from .params import PRESETS
 from .plain import Boundaries, grain
 from .unbounded import mirror_known
 
 COLOURS = 3  # principal components that the texture pass compares
+MOSTLY_EXACT = 0.9  # the share of plain interpolation in an estimate, from which its data has no texture
 TEXTURE_DEPTH = 10  # in a shallower hole, texture costs more in error than it gives in looks
 TEXTURE_MARGIN = 3  # a deep hole's texture reaches this much further than that, into its corners
 
@@ -43,12 +48,27 @@ def add_texture(
     holes: Holes,
     target_region: Bools,
     found: Assessment,
-    sweeps: int,
+    pattern: Pattern | None,
+    options: Options,
     kernels: Kernels,
     scope: TaskScope,
 ) -> None:
     """Texture the target region. Each plain hole copies from its own crop, and the rest together."""
-    strength, error = 1 - found.exact, np.sqrt(found.variance.mean(axis=0))
+    search = Search(PRESETS[options.quality].texture_sweeps, options.seed or 0)
+    error = np.sqrt(found.variance.mean(axis=0))
+    if options.copyable is not None:
+        _copy_chosen(
+            canvas,
+            holes.pixels[target_region],
+            error[target_region],
+            options.copyable,
+            search,
+            kernels,
+            scope,
+        )
+        return
+    # Data that is smooth only in places, such as between a pattern's marks, still has texture.
+    strength = 1 - found.exact * (found.exact[:, target_region].mean(axis=1, keepdims=True) > MOSTLY_EXACT)
     total, rest = np.count_nonzero(target_region), target_region.copy()
     if (unbounded := target_region & found.unbounded).any():
         rest[unbounded] = ~mirror_known(canvas, holes.pixels[unbounded])
@@ -63,8 +83,37 @@ def add_texture(
             plane = np.zeros(part.state.shape, np.float32)
             plane.put(part.holes, error[numbers])
             share, is_plain = scope.share(len(pixels) / total), part is not canvas
-            values = _textured(part, pixels, plane, strength[:, chosen], is_plain, sweeps, kernels, share)
+            values = _textured(
+                part,
+                pixels,
+                plane,
+                strength[:, chosen],
+                is_plain,
+                None if is_plain else pattern,
+                search,
+                kernels,
+                share,
+            )
             canvas.put(holes.pixels[chosen], values)
+
+
+def _copy_chosen(
+    canvas: Canvas,
+    pixels: Pixels,
+    error: Floats,
+    copyable: Bools,
+    search: Search,
+    kernels: Kernels,
+    scope: TaskScope,
+) -> None:
+    """Texture that the user chose is copied in full, however unlike the hole's surroundings it is."""
+    plane = np.zeros(canvas.state.shape, np.float32)
+    plane.put(pixels, error)
+    axes = principal_axes(canvas, COLOURS)
+    texture = synthesise(canvas, pixels, axes, plane, search, kernels, scope, copyable)
+    if texture is None:
+        raise ValueError("texture_from must hold a square of 12 x 12 known pixels, to copy from")
+    canvas.put(pixels, within_known_range(texture, kernels.cell_extremes(canvas.planes, canvas.state)))
 
 
 def _textured(
@@ -73,15 +122,18 @@ def _textured(
     error: Floats,
     strength: Floats,
     is_plain: bool,
-    sweeps: int,
+    pattern: Pattern | None,
+    search: Search,
     kernels: Kernels,
     scope: TaskScope,
 ) -> Floats:
     extremes, estimate = kernels.cell_extremes(canvas.planes, canvas.state), canvas.flat.take(pixels, axis=1)
     robust_range = RobustRange(extremes, canvas.cells(canvas.coordinates(pixels)), kernels)
     axes = principal_axes(canvas, COLOURS)
-    texture = synthesise(robust_range.without_outliers(canvas), pixels, axes, error, sweeps, kernels, scope)
+    texture = synthesise(
+        robust_range.without_outliers(canvas), pixels, axes, error, search, kernels, scope, None, pattern
+    )
     if texture is None:
-        texture = estimate + grain(canvas, pixels) if is_plain else estimate
+        texture = estimate + grain(canvas, pixels, search.seed) if is_plain else estimate
     texture = within_known_range(texture, extremes, robust_range.bounds)
     return within_known_range(estimate + strength * (texture - estimate), extremes)

@@ -50,7 +50,7 @@ def estimate(
                 again = _estimate_together(crop, own_holes, params, assess, kernels, scope.share(0))
                 values = crop.flat.take(own_holes.pixels, axis=1) + marks.mean(axis=1, keepdims=True)
                 if options.texture in (None, "deep") and (textured is None or not textured[own].any()):
-                    values += grain(crop, own_holes.pixels)
+                    values += grain(crop, own_holes.pixels, options.seed or 0)
                     values = within_known_range(values, kernels.cell_extremes(crop.planes, crop.state))
                 part.put(pixels, values)
                 if assess:

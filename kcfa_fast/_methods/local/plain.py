@@ -201,12 +201,12 @@ class _Shading:
         return largest
 
 
-def grain(crop: Canvas, pixels: Pixels) -> Floats:
+def grain(crop: Canvas, pixels: Pixels, seed: int) -> Floats:
     """Noise like that of the crop's known pixels, as (C, N), for a margin too narrow to hold a patch."""
     known = (crop.state == KNOWN).ravel()
     firsts = np.flatnonzero(known[:-1] & known[1:])
     if not len(firsts):
         return np.zeros((len(crop.planes), len(pixels)), np.float32)
-    draws = import_lazily("numpy.random").default_rng(0).choice(firsts, len(pixels))
+    draws = import_lazily("numpy.random").default_rng(seed).choice(firsts, len(pixels))
     changes = crop.flat.take(draws + 1, axis=1) - crop.flat.take(draws, axis=1)
     return (changes - changes.mean(axis=1, keepdims=True)) / np.float32(np.sqrt(2))

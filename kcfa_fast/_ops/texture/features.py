@@ -4,18 +4,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kcfa_fast._core.canvas import Canvas
+from kcfa_fast._core.canvas import INNER, Canvas
 from kcfa_fast._core.constants import ENERGIES, EXCLUDED, KNOWN, OUTSIDE
 from kcfa_fast._core.types import Bools, Bytes, Floats
 from kcfa_fast._kernels.protocol import Kernels
 from kcfa_fast._ops.pyramid import downsampled, spread_from
+from kcfa_fast._ops.reduced import WHOLE
 
 from .params import PARAMS
 
 MAX_DEPTH = 127  # that the distance kernel can measure
 FEWEST_COUNTED = 0.05  # the share of whole stencils under which an energy is mostly chance
 LEAST_KNOWN = 0.05  # the share of known pixels round one that is copied; a guess among guesses is no texture
-WHOLE = 0.99  # a block's mean of flags is 1, to rounding, only if all are set
 
 
 @dataclass(frozen=True)
@@ -27,16 +27,41 @@ class FeatureLevel:
     depth: Floats  # in pixels of the full size
     error: Floats  # as predicted
     target_region: Bools  # the pixels that get texture
-    usable: Bools  # the pixels that may be copied
+    usable: Bools  # the pixels that are known well enough to match
+    copyable: Bools  # and those of them that may be copied
+    openness: float  # 1 if much of the target region's outline is the image's edge, and 0 if none is
+    repeats: bool  # whether the target region holds shifted pieces of a pattern, and not an estimate
 
     @classmethod
-    def _of_stack(cls, stack: Floats, colours: int, state: Bytes) -> "FeatureLevel":
-        features, (depth, error, target_region, usable) = np.split(stack, [colours + ENERGIES])
-        return cls(stack, colours, state, features, depth, error, target_region > 0, usable > WHOLE)
+    def _of_stack(
+        cls, stack: Floats, colours: int, state: Bytes, openness: float, repeats: bool
+    ) -> "FeatureLevel":
+        features, (depth, error, target_region, *flags) = np.split(stack, [colours + ENERGIES])
+        usable, copyable = flags[0] > WHOLE, flags[-1] > WHOLE
+        return cls(
+            stack,
+            colours,
+            state,
+            features,
+            depth,
+            error,
+            target_region > 0,
+            usable,
+            copyable,
+            openness,
+            repeats,
+        )
 
     @classmethod
     def of(
-        cls, canvas: Canvas, target_region: Bools, axes: Floats, error: Floats, kernels: Kernels
+        cls,
+        canvas: Canvas,
+        target_region: Bools,
+        axes: Floats,
+        error: Floats,
+        kernels: Kernels,
+        copyable: Bools | None = None,
+        repeats: bool = False,
     ) -> "FeatureLevel":
         colours = kernels.project(axes, canvas.planes)
         usable = (canvas.state < EXCLUDED) & ~target_region
@@ -45,14 +70,25 @@ class FeatureLevel:
         usable &= kernels.blur(known[None], PARAMS.energy_sigma)[0] > LEAST_KNOWN
         energies = _energies(colours[0], canvas.state, target_region, kernels)
         planes = [*colours, *energies, depth * target_region, error, target_region, usable]
+        planes += [] if copyable is None else [usable & copyable]
         stack = np.empty((len(planes), *target_region.shape), np.float32)
         for number, plane in enumerate(planes):  # one at a time, so that Ctrl-C is answered
             stack[number] = plane
-        return cls._of_stack(stack, len(colours), (canvas.state == OUTSIDE) * np.uint8(OUTSIDE))
+        state = (canvas.state == OUTSIDE) * np.uint8(OUTSIDE)
+        return cls._of_stack(
+            stack, len(colours), state, _openness(target_region) * (copyable is None), repeats
+        )
 
     def downsampled(self, kernels: Kernels) -> "FeatureLevel":
         coarse = downsampled(Canvas(self.stack, self.state), kernels)[0]
-        return self._of_stack(coarse.planes, self.colours, coarse.state)
+        return self._of_stack(coarse.planes, self.colours, coarse.state, self.openness, self.repeats)
+
+
+def _openness(target_region: Bools) -> float:
+    outline = target_region[1:] != target_region[:-1], target_region[:, 1:] != target_region[:, :-1]
+    inner = target_region[INNER]
+    on_edge = sum(np.count_nonzero(line) for line in (inner[0], inner[-1], inner[:, 0], inner[:, -1]))
+    return min(float(on_edge / sum(map(np.count_nonzero, outline))) / PARAMS.open_share, 1)
 
 
 def _energies(plane: Floats, state: Bytes, target_region: Bools, kernels: Kernels) -> Floats:

@@ -1,6 +1,7 @@
 """One level of the texture pass: a grid of patches over the holes, and the source of each."""
 
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from .params import PARAMS
 
 FAR_LINK = 3  # odd, so that it joins nodes of opposite colours; also the grid's frame of empty nodes
 STEPS = np.array([(0, -1), (0, 1), (-1, 0), (1, 0)])
+SEED_STEP = 1009  # odd, and more than the sweeps of a level, so that seeds share no numbers
 NODES_PER_TASK = 384  # about half a millisecond
 LEAST_VARIANCE = np.float32(1e-6)  # the rounding of planes whose contrast is near 1
 
@@ -26,14 +28,20 @@ def _contrast_penalty(level: FeatureLevel, kernels: Kernels) -> Floats:
     mean, square = moments[:, :: CELL // 2, :: CELL // 2]
     variance = np.maximum(square - mean**2, 0)
     variance += PARAMS.contrast_floor * np.median(variance) + LEAST_VARIANCE
-    return np.ascontiguousarray(variance ** np.float32(-PARAMS.contrast_exponent / 2))
+    exponent = PARAMS.contrast_exponent * (1 - level.openness)  # In the open, a bold patch starts an object.
+    return np.ascontiguousarray(variance ** np.float32(-exponent / 2))
+
+
+class Search(NamedTuple):
+    sweeps: int  # in each round
+    seed: int  # of the random numbers
 
 
 class NearestNeighbourField:
     """Nodes are the grid's patches that touch the target region, numbered by their place in the grid."""
 
-    def __init__(self, level: FeatureLevel, number: int, sweeps: int, kernels: Kernels) -> None:
-        self._kernels, self.sweeps = kernels, sweeps
+    def __init__(self, level: FeatureLevel, number: int, settings: Search, kernels: Kernels) -> None:
+        self._kernels, self.settings = kernels, settings
         self.side, self.stride, self.rounds = PARAMS.levels[min(number, len(PARAMS.levels) - 1)]
         target_region, usable, stride = level.target_region, level.usable, self.stride
         self.features = level.features.copy()
@@ -41,10 +49,12 @@ class NearestNeighbourField:
         self.weights = usable.astype(np.float32)
         self.weights.put(self.pixels, PARAMS.depth_decay ** (level.depth.take(self.pixels) / 2**number))
         touching, self.barred = (
-            kernels.maximum(np.array([target_region, ~usable], np.float32), self.side // 2) > 0
+            kernels.maximum(np.array([target_region, ~level.copyable], np.float32), self.side // 2) > 0
         )
         self.sources = (~self.barred).ravel().nonzero()[0]
         self.penalty = _contrast_penalty(level, kernels)  # for each cell
+        reach = max(float(level.depth.max()), PARAMS.least_reach) / 2**number
+        self.spatial_penalty = level.openness / reach**2
 
         self.width = target_region.shape[1]
         active = np.pad(touching[PAD:-PAD:stride, PAD:-PAD:stride], FAR_LINK)
@@ -87,11 +97,14 @@ class NearestNeighbourField:
             self.matches,
             self.side,
             PARAMS.coherence,
+            self.spatial_penalty,
         )
-        for sweep in range(self.sweeps):
-            match = partial(self._kernels.match, arguments, turn * self.sweeps + sweep, PARAMS.radius)
+        sweeps, seed = self.settings
+        for sweep in range(sweeps):
+            own_seed = (SEED_STEP * seed + turn * sweeps + sweep) % 2**32
+            match = partial(self._kernels.match, arguments, own_seed, PARAMS.radius)
             for tasks in self._tasks:
-                scope.share(0.5 / self.sweeps).run(match, tasks)
+                scope.share(0.5 / sweeps).run(match, tasks)
 
     def vote(self, planes: Floats, shifts: Floats, sigma: float) -> Floats:
         """The target region's values, as (C, N): the average of the shifted source patches over each."""

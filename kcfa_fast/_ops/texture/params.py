@@ -26,6 +26,16 @@ class TextureParams:
     contrast_floor: float = 0.15  # of the median variance; flat sources are all alike
     radius: int = 128  # of the random search
 
+    # Holes on the image's edge, where nothing bounds the far side, continue what is nearest.
+    open_share: float = (
+        0.2  # of their outline, from which a source as far away as they are deep counts double
+    )
+    least_reach: float = 24  # they count as at least this deep
+
+    # Repeated patterns
+    repeat_fit: float = 0.5  # how well a shift must fit the surroundings, from 0 for chance to 1
+    repeat_depth: int = 32  # as ``coarsest_depth``; the shifts have set the layout
+
     # Voting
     band_sigma: float = 2.0  # parts the fine detail from the tones, which are also averaged this far
     detail_sigma: float = 0.5  # narrow, to stay sharp

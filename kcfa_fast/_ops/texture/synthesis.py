@@ -8,13 +8,14 @@ import numpy as np
 
 from kcfa_fast._core.canvas import Canvas
 from kcfa_fast._core.parallel import TaskScope
-from kcfa_fast._core.types import Floats, Pixels
+from kcfa_fast._core.types import Bools, Floats, Pixels
 from kcfa_fast._kernels.protocol import Kernels
 
 from .features import FeatureLevel
-from .nnf import NearestNeighbourField
+from .nnf import NearestNeighbourField, Search
 from .params import PARAMS
-from .tone import tone_offsets
+from .repeats import Pattern, with_repeats
+from .tone import match_tones, tone_offsets
 
 FINEST_SHARE = 0.75  # of the work; each level has a quarter of the nodes of the last
 
@@ -24,15 +25,21 @@ def synthesise(
     pixels: Pixels,
     axes: Floats,
     error: Floats,
-    sweeps: int,
+    search: Search,
     kernels: Kernels,
     scope: TaskScope,
+    copyable: Bools | None = None,
+    pattern: Pattern | None = None,
 ) -> Floats | None:
     """Textured values for the pixels, as (C, N), or None if there is no whole patch to copy."""
     target_region = np.zeros(canvas.state.shape, bool)
     target_region.put(pixels, True)
-    level = FeatureLevel.of(canvas, target_region, axes, error, kernels)
-    field = NearestNeighbourField(level, 0, sweeps, kernels)
+    if copyable is not None:
+        canvas = match_tones(canvas, target_region, copyable, kernels)
+    if pattern is not None:
+        canvas = with_repeats(canvas, pixels, pattern, kernels)
+    level = FeatureLevel.of(canvas, target_region, axes, error, kernels, copyable, pattern is not None)
+    field = NearestNeighbourField(level, 0, search, kernels)
     if not len(field.sources):
         return None
     _arrange(field, level, 0, kernels, scope)
@@ -41,7 +48,7 @@ def synthesise(
     shifts = tone_offsets(field, level, tones, len(tones), kernels)
     own = tones.reshape(len(tones), -1).take(pixels, axis=1)
     # Only the tones fade in: the estimate's detail would show as a soft ring.
-    copied = np.minimum(level.depth.take(pixels) / PARAMS.fade_depth, 1)
+    copied = 1 if level.repeats else np.minimum(level.depth.take(pixels) / PARAMS.fade_depth, 1)
     values = own + copied * (field.vote(tones, shifts, PARAMS.band_sigma) - own)
     return values + field.vote(np.subtract(canvas.planes, tones, out=tones), 0 * shifts, PARAMS.detail_sigma)
 
@@ -50,9 +57,8 @@ def _arrange(
     field: NearestNeighbourField, level: FeatureLevel, number: int, kernels: Kernels, scope: TaskScope
 ) -> None:
     """Choose each node's source, from coarse to fine."""
-    inherited = level.depth.max() > PARAMS.coarsest_depth * 2**number and _inherit(
-        field, level, number, kernels, scope
-    )
+    bridged = PARAMS.repeat_depth if level.repeats else PARAMS.coarsest_depth
+    inherited = level.depth.max() > bridged * 2**number and _inherit(field, level, number, kernels, scope)
     tones = kernels.blur(level.features, PARAMS.band_sigma)
     for turn in range(field.rounds):
         if turn or inherited:
@@ -67,7 +73,7 @@ def _inherit(
 ) -> bool:
     """Start from the arrangement at half the size, if there is enough to copy there."""
     coarse_level = level.downsampled(kernels)
-    coarse = NearestNeighbourField(coarse_level, number + 1, field.sweeps, kernels)
+    coarse = NearestNeighbourField(coarse_level, number + 1, field.settings, kernels)
     if enough := len(coarse.sources) >= PARAMS.fewest_sources:
         _arrange(coarse, coarse_level, number + 1, kernels, scope.share(1 - FINEST_SHARE))
         field.inherit(coarse)

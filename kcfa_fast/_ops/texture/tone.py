@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from kcfa_fast._core.types import Floats
+from kcfa_fast._core.canvas import Canvas
+from kcfa_fast._core.constants import KNOWN
+from kcfa_fast._core.types import Bools, Floats
 from kcfa_fast._kernels.protocol import Kernels
 
 from .features import FeatureLevel
@@ -16,6 +18,8 @@ def tone_offsets(
     field: NearestNeighbourField, level: FeatureLevel, tones: Floats, colours: int, kernels: Kernels
 ) -> Floats:
     """Shifts towards the estimate's ``tones``, whose first planes are colours."""
+    if level.repeats:
+        return np.zeros((len(tones), len(field.nodes)), np.float32)
     flat = tones.reshape(len(tones), -1)
     grid = np.zeros((len(tones) + 1, field.matches.size), np.float32)
     grid[:-1, field.nodes] = flat.take(field.centres, axis=1) - flat.take(field.found, axis=1)
@@ -27,3 +31,13 @@ def tone_offsets(
     strayed = (gaps[:colours] ** 2).mean(axis=0)
     allowed = (PARAMS.tone_tolerance * level.error.take(field.centres)) ** 2
     return gaps * (trust + (1 - trust) * strayed / (strayed + allowed + TINY))
+
+
+def match_tones(canvas: Canvas, target_region: Bools, copyable: Bools, kernels: Kernels) -> Canvas:
+    """A copy in which the copyable pixels have the estimate's mean, unless some lie beside the hole."""
+    side, source = PARAMS.levels[0].side, copyable & (canvas.state == KNOWN)
+    if not source.any() or kernels.squared_distance(target_region, side)[source].min() < side**2:
+        return canvas
+    planes = canvas.planes.copy()
+    planes[:, source] += (planes[:, target_region].mean(axis=1) - planes[:, source].mean(axis=1))[:, None]
+    return Canvas(planes, canvas.state)

@@ -39,6 +39,8 @@ def match(arguments: MatchArguments, seed: int, radius: int, nodes: Array) -> No
     def consider(sources: Array) -> None:
         rows = np.flatnonzero(~arguments.barred.take(sources, mode="clip") & (sources != best))
         penalty = arguments.penalty[sources[rows] // width // CELL, sources[rows] % width // CELL]
+        steps = np.subtract(np.divmod(sources[rows], width), np.divmod(targets[rows], width))
+        penalty = penalty * (1 + arguments.spatial_penalty * np.square(steps).sum(axis=0))
         apart = abs(proposals[rows, :ADJACENT] - sources[rows, None])  # a slip of one pixel lets a line bend
         near = (apart <= 1) | (abs(apart - width) <= 1)
         agreeing = ((apart == 0) + NEAR_CREDIT * near).mean(axis=1) / (NEAR_CREDIT + 1)

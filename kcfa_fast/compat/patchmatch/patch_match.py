@@ -1,4 +1,4 @@
-"""PyPatchMatch's ``patchmatch`` module."""
+"""PyPatchMatch's ``patchmatch.patch_match`` module."""
 
 import operator
 from typing import SupportsIndex
@@ -6,13 +6,14 @@ from typing import SupportsIndex
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._shared import fill_or_copy, plane
+from kcfa_fast.compat._shared import fill_or_copy, plane
 
 __all__ = ["inpaint", "patchmatch_available", "set_random_seed", "set_verbose"]
 
 patchmatch_available = True
 
 _WHITE = 255
+_seed = 0
 
 
 def inpaint(
@@ -37,13 +38,15 @@ def inpaint(
     else:
         holes = plane(mask, image, "mask")
     if global_mask is None:
-        return fill_or_copy(image, holes)
+        return fill_or_copy(image, holes, seed=_seed)
     allowed = ~plane(global_mask, image, "global_mask")
-    return fill_or_copy(image, holes & allowed, source=allowed)
+    return fill_or_copy(image, holes & allowed, source=allowed, seed=_seed)
 
 
 def set_random_seed(seed: int) -> None:
-    """Accept a seed. Equal inputs always give equal fills, so there is nothing to set."""
+    """Choose the arrangement of the texture in all later fills. Like the peer's, it has 32 bits."""
+    global _seed
+    _seed = operator.index(seed) % 2**32
 
 
 def set_verbose(verbose: bool) -> None:

@@ -1,0 +1,1 @@
+"""Carrying clear lines and edges through deep holes."""
