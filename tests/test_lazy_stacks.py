@@ -3,6 +3,7 @@
 import pickle
 import threading
 import weakref
+from functools import partial
 
 import dask
 import dask.array as da
@@ -10,7 +11,7 @@ import numpy as np
 import pytest
 import xarray as xr
 from numpy.testing import assert_allclose, assert_array_equal
-from scenes import clouds, pan, photo, rmse, seasons, strokes
+from scenes import clouds, pan, peak_bytes, photo, rmse, seasons, strokes
 
 import kcfa_fast
 from kcfa_fast import inpaint_stack
@@ -170,3 +171,15 @@ def test_times_may_have_a_zone():
     cube = xr.DataArray(CLOUDY, {"time": DAYS}, ("time", "y", "x"))
     zoned = cube.assign_coords(time=cube.get_index("time").tz_localize("UTC"))
     assert_allclose(kcfa_fast.inpaint(zoned), kcfa_fast.inpaint(cube), atol=1e-3)
+
+
+@pytest.mark.parametrize("kind", ["dates", "video", "batch"])
+def test_one_mask_for_all_frames_takes_no_memory_for_each(kind):
+    mask, peaks = np.zeros((200, 300), np.uint8), []
+    mask[10, 10] = 1
+    for length in 24, 96:
+        filled = inpaint_stack(
+            da.ones((length, *mask.shape), chunks=(2, -1, -1), dtype="f4"), mask, kind=kind
+        )
+        peaks.append(peak_bytes(partial(filled.max().compute, scheduler="synchronous")))
+    assert peaks[1] < 1.5 * peaks[0] + 1e6

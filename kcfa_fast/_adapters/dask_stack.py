@@ -128,7 +128,20 @@ def _frames(inputs: Inputs, masked: bool, options: Options) -> tuple[Inputs, Any
         hidden = hidden & ~mask
         shown = ~hidden.any(axis=3, keepdims=True)
         source = shown if source is None else source & shown
+    mask, source, guide = (_for_all_frames(array, image) for array in (mask, source, guide))
     return Inputs(image, mask, source, guide), hidden
+
+
+def _for_all_frames(array: Any, image: Any) -> Any:
+    """One frame's array repeated. Each copy waits for its frames, or Dask would make all at once."""
+    if array is None or len(array) == len(image):
+        return array
+    meta = np.empty((0,) * 4, array.dtype)
+    return da.blockwise(_repeated, "tyxk", array[0], "yxk", image, "tyxc", meta=meta)
+
+
+def _repeated(array: Array, channels: list[Array]) -> Array:
+    return np.broadcast_to(array, (len(channels[0]), *array.shape))
 
 
 def _tiled_block(

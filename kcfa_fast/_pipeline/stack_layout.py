@@ -79,6 +79,8 @@ def _for_each_frame(name: str, given: Any, size: tuple[int, ...], axis: int) -> 
     }
     for choice in choices.get(array.ndim, list)():
         if choice.shape[1:3] == size[1:] and len(choice) in (1, size[0]) and choice.shape[3]:
+            if hasattr(choice, "dask"):  # Its own adapter repeats it.
+                return choice
             shape = *size, choice.shape[3]
             if np.ma.isMaskedArray(choice):
                 hidden = np.broadcast_to(np.ma.getmaskarray(choice), shape)
