@@ -22,7 +22,7 @@ class GuidedParams:
 
     # Guides that are wild inside a hole
     wild_margin: float = 0.15  # of the known range, by which a guide may pass it
-    wild_difference: float = 4.0  # from what the other guides predict, in halves of the usual range of that
+    wild_difference: float = 3.3  # from what the other guides predict, in halves of the usual range of that
 
     # Merging
     sure_gain: float = 0.9  # the explained share from which the unguided fill is not computed
