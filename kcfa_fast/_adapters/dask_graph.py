@@ -130,10 +130,8 @@ def fill_graph(
         ensure_minimum_chunksize(min(LEAST_MARGIN, sum(sides)), tuple(filter(None, sides)))
         for sides in pixels.chunks[:2]
     ]
-    named = {"image": pixels, "mask": arrays.mask} | (
-        {} if arrays.source is None else {"source": arrays.source}
-    )
-    inputs = [array.rechunk((*sizes, -1)) for array in (*named.values(), *extras.values())]
+    given = pixels, arrays.mask, arrays.source, *extras.values()
+    inputs = [array.rechunk((*sizes, -1)) for array in given if array is not None]
     # The fill itself wraps round an axis of one chunk.
     wraps = [flag and len(sides) > 1 for flag, sides in zip(options.periodic_axes, sizes, strict=True)]
     rows, columns = (_lines(sides, flag) for sides, flag in zip(sizes, wraps, strict=True))

@@ -3,6 +3,7 @@
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -35,17 +36,13 @@ def fill_stack(
     first = next(remaining)
     options = options_for(*first[:2], given)
     options = stack.options_for(options, first[0].dtype, first[0].shape[2], has_mask=True)
-
-    def images(content: Any = first) -> Iterator[Observation]:
-        for time in times:
-            yield replace(observed(*content), time=time)
-            content = next(remaining, None)
-
+    timed = zip(times, chain([first], remaining), strict=True)
+    images = (replace(observed(*content), time=time) for time, content in timed)
     if stack.is_in_time:
-        for image in fill_in_order(in_use(), images(), len(times), stack.kind == "video", options):
+        for image in fill_in_order(in_use(), images, len(times), stack.kind == "video", options):
             yield image.filled
     else:
-        yield from _fill_volume(images(), len(times), options)
+        yield from _fill_volume(images, len(times), options)
 
 
 def _fill_volume(images: Iterator[Observation], length: int, options: Options) -> list[list[Filled]]:

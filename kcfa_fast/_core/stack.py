@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from .options import Inputs, Options, check_choice
 from .types import Array
 
-Kind = Literal["dates", "video", "volume", "batch"]
 KINDS = ("dates", "video", "volume", "batch")
 
 
@@ -21,9 +20,8 @@ class Stack:
     first: int = 0  # the number of its first frame
     wanted: slice | None = None  # the frames to fill, if the others only guide them
     history: list[Any] | None = None  # the last frames of a video's part before; replaced by this part's
-    beyond: Callable[[int], Iterator[tuple[float, Inputs]]] | None = (
-        None  # reads on backwards, -1, or forwards
-    )
+    # Reads on past the part: backwards with -1, otherwise forwards.
+    beyond: Callable[[int], Iterator[tuple[float, Inputs]]] | None = None
 
     def __post_init__(self) -> None:
         check_choice("kind", self.kind, KINDS)

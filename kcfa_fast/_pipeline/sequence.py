@@ -50,7 +50,8 @@ def _fill_shown(
         others = [other for other in (*before, *waiting) if not other.is_lost]
         others.sort(key=lambda other: abs(other.time - image.time))
         own_options = replace(options, progress=part_of(options.progress, number, max(length, number + 1)))
-        fill_images(kernels, [image] * image.is_wanted, own_options, Others(others, is_video))
+        wanted = [image] if image.is_wanted else []
+        fill_images(kernels, wanted, own_options, Others(others, is_video))
         if not image.is_lost:
             before.append(image)
         yield image

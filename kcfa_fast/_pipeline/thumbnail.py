@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from kcfa_fast._core.fork_safe import cached_property
 from kcfa_fast._core.types import Array, Pixels
 
 from .normalisation import normalised_plane
@@ -21,7 +22,6 @@ class Thumbnail:
     step: int
     plane: Array  # with a mean of 0 and a deviation of 1, and 0 where it is not known
     known: Array
-    _spectrum: Array | None = None
     _shifts: dict[float, tuple[int, int]] = field(default_factory=dict)  # by the other's time
 
     @classmethod
@@ -36,11 +36,9 @@ class Thumbnail:
         plane -= known * plane.sum() / max(np.count_nonzero(known), 1)
         return cls(time, step, plane / (plane.std() + 1e-20), known)
 
-    @property
+    @cached_property
     def spectrum(self) -> Array:
-        if self._spectrum is None:
-            self._spectrum = np.fft.rfft2(self.plane * np.outer(*map(np.hanning, self.plane.shape)))
-        return self._spectrum
+        return np.fft.rfft2(self.plane * np.outer(*map(np.hanning, self.plane.shape)))
 
     def shift_to(self, other: "Thumbnail", lines: tuple[Pixels, Pixels]) -> tuple[int, int]:
         """In the frame's pixels, by phase correlation; 0 unless it is far, and fits those lines."""
