@@ -69,7 +69,7 @@ def test_unlike_edges_are_not_joined():
         canvas = canvas_of(own / 64, HOLE)
         axes = np.float32([[1, 1, 1], [1, -1, 0], [0.5, 0.5, -1]]) / 1.5
         lines = find_lines(Reduced.of(canvas, canvas.holes, axes, in_use()), in_use())
-        assert any(not line.is_lone for line in lines) == is_joined
+        assert any(len(line.ends) == 2 for line in lines) == is_joined
 
 
 @pytest.mark.parametrize("quality", ["fast", "balanced", "best"])

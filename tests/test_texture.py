@@ -87,7 +87,8 @@ def test_backends_give_one_estimate_the_same_texture(kernels):
         synthesise(canvas, canvas.holes, axes, error, Search(2, 0), k, scope)
         for k in (kernels, reference._kernels)
     )
-    assert_allclose(ours, theirs, atol=1e-3)
+    assert_allclose(ours.values, theirs.values, atol=1e-3)
+    assert_array_equal(ours.offsets, theirs.offsets)
 
 
 @pytest.mark.parametrize("mask", [strokes(), disc((48, 56), 14)], ids=["thin", "deep"])

@@ -5,6 +5,10 @@ import numpy as np
 from .types import Array, Box, Periodic
 
 
+def whole_box(shape: tuple[int, ...]) -> Box:
+    return slice(0, shape[0]), slice(0, shape[1])
+
+
 def grow(box: Box, margin: int, shape: tuple[int, ...], periodic: Periodic = (False, False)) -> Box:
     """The box with a margin, which on a periodic axis may pass the image's edges."""
     rows, columns = (

@@ -6,7 +6,7 @@ import numpy as np
 
 from .constants import CELL, HOLE, KNOWN, OUTSIDE, PAD
 from .fork_safe import cached_property
-from .types import Box, Bytes, Floats, Pixels
+from .types import Bools, Box, Bytes, Floats, Pixels
 
 INNER = np.s_[..., PAD:-PAD, PAD:-PAD]
 BOUNDARY_SAMPLES = 256  # enough to set an offset, a scale and the principal colours
@@ -22,11 +22,16 @@ class Canvas:
         shape = height + 2 * PAD, width + 2 * PAD
         return cls(np.zeros((channels, *shape), np.float32), np.full(shape, OUTSIDE, np.uint8))
 
+    @classmethod
+    def padded(cls, planes: Floats, state: Bytes) -> "Canvas":
+        """A copy of planes that have no padding."""
+        canvas = cls.blank(len(planes), *state.shape)
+        canvas.planes[INNER], canvas.state[INNER] = planes, state
+        return canvas
+
     def crop(self, box: Box) -> "Canvas":
         """A copy of a box that lies inside the padding."""
-        part = Canvas.blank(len(self.planes), *self.state[box].shape)
-        part.planes[INNER], part.state[INNER] = self.planes[:, box[0], box[1]], self.state[box]
-        return part
+        return Canvas.padded(self.planes[:, box[0], box[1]], self.state[box])
 
     @property
     def flat(self) -> Floats:
@@ -53,6 +58,15 @@ class Canvas:
         width = self.state.shape[1]
         return np.add.outer((-width, -1, 1, width), pixels)
 
+    def beside(self, flags: Bools, state: int) -> Pixels:
+        """The pixels of one state that touch a flagged pixel."""
+        touching = np.zeros_like(flags)
+        inner = touching[1:-1, 1:-1]
+        for shifted in flags[:-2, 1:-1], flags[2:, 1:-1], flags[1:-1, :-2], flags[1:-1, 2:]:
+            inner |= shifted
+        touching &= self.state == state
+        return np.flatnonzero(touching)
+
     @cached_property
     def holes(self) -> Pixels:
         """The pixels that were holes when first asked for."""
@@ -68,12 +82,8 @@ class Canvas:
         spaced = self.holes[:: len(self.holes) // (2 * BOUNDARY_SAMPLES) + 1]
         beside = self.neighbours(spaced).T.ravel()
         known = beside[self.state.take(beside) == KNOWN]
-        if len(known) < BOUNDARY_SAMPLES // 2 and len(spaced) < len(
-            self.holes
-        ):  # deep holes have little boundary
-            hole, width = (self.state == HOLE).ravel(), self.state.shape[1]
-            touching = np.logical_or.reduce([np.roll(hole, step) for step in (-width, -1, 1, width)])
-            known = np.flatnonzero(touching & (self.state == KNOWN).ravel())
+        if len(known) < BOUNDARY_SAMPLES // 2 and len(spaced) < len(self.holes):
+            known = self.beside(self.state == HOLE, KNOWN)  # Deep holes have little boundary.
         if not len(known):
             known = np.flatnonzero(self.state == KNOWN)
         return known[:: len(known) // BOUNDARY_SAMPLES + 1]

@@ -13,6 +13,7 @@ OUTSIDE = 4  # the padding
 
 # Filters and searches
 BIHARMONIC_CHANNELS = 4  # solved at once, with one test of convergence
+MAX_DISTANCE = 127  # that the distance kernel can measure
 MAX_RADIUS = 63  # of a search window
 LABEL_BITS = 14  # the low bits of a score, which hold the candidate's place in the window
 
@@ -23,6 +24,11 @@ UNFILLED = 32  # the first weight class of missing pixels; a known pixel's is it
 FILLED = 34  # the last; seeded pixels have the one between
 MAX_COMPONENTS = 3  # principal components that the regression compares
 MAX_GUIDES = 12  # planes of other observations that one channel is regressed on
+
+# Lines
+LINE_HALF = 8  # a profile reaches this far to each side of its line
+LINE_SLACK = 2  # pixels by which two profiles may be shifted to match
+LINE_STEP = 3  # between the profiles along a line
 
 # PatchMatch
 ADJACENT = 4  # the first of a node's links; the other four reach further

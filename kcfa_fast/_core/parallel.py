@@ -104,6 +104,10 @@ class TaskScope(NamedTuple):
     def share(self, fraction: float) -> "TaskScope":
         return TaskScope(self.pool, self.threads, self.work * fraction)
 
+    def finish(self) -> None:
+        """Count this part as done."""
+        self.pool.advance(self.work)
+
     def check(self) -> None:
         """Let a long task be cancelled."""
         self.pool.advance(0)

@@ -50,6 +50,14 @@ class RegressionParams(NamedTuple):
     outlier_ratio: float
 
 
+class TracingParams(NamedTuple):
+    steps: int  # along a line, at most
+    alike: float  # the likeness of profiles that counts as a find, from 0 for unrelated to 1
+    misses: int  # in a row, which end a line
+    steering: float  # the share of a sideways shift that is taken as a turn, after the first steps
+    memory: float  # the share of the running profile that is kept at each find
+
+
 @dataclass(frozen=True)
 class MatchArguments:
     """One level of PatchMatch. Nodes are the patches of a grid, and are numbered by their place in it."""

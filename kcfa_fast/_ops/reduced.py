@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kcfa_fast._core.canvas import Canvas
-from kcfa_fast._core.constants import KNOWN, OUTSIDE
+from kcfa_fast._core.constants import KNOWN, MAX_DISTANCE, OUTSIDE
 from kcfa_fast._core.types import Bools, Floats, Pixels
 from kcfa_fast._kernels.protocol import Kernels
 
@@ -28,6 +28,10 @@ class Reduced(NamedTuple):
 
     def halved(self, kernels: Kernels) -> "Reduced":
         return Reduced(downsampled(self.canvas, kernels)[0], 2 * self.scale)
+
+    def depth(self, kernels: Kernels) -> float:
+        """Of the hole, as far as the distance kernel can measure."""
+        return float(kernels.squared_distance(~self.hole, MAX_DISTANCE).max()) ** 0.5
 
     @property
     def hole(self) -> Bools:

@@ -9,6 +9,7 @@ cdef enum:
     EXCLUDED = 3
     OUTSIDE = 4
     BIHARMONIC_CHANNELS = 4
+    MAX_DISTANCE = 127
     MAX_RADIUS = 63
     LABEL_BITS = 14
     HALF = 7
@@ -17,6 +18,9 @@ cdef enum:
     FILLED = 34
     MAX_COMPONENTS = 3
     MAX_GUIDES = 12
+    LINE_HALF = 8
+    LINE_SLACK = 2
+    LINE_STEP = 3
     ADJACENT = 4
     NEAR_CREDIT = 4
     ENERGIES = 3

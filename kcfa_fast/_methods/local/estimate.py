@@ -17,6 +17,7 @@ from .holes import Holes
 from .multiscale import MultiscaleFill
 from .params import PRESETS, LocalParams
 from .plain import Boundaries, grain
+from .plan import TexturePlan
 from .unbounded import find_unbounded, known_variance
 from .uncertainty import error_variance
 
@@ -32,13 +33,22 @@ class Assessment(NamedTuple):
 
 
 def estimate(
-    canvas: Canvas, holes: Holes, options: Options, textured: Bools | None, kernels: Kernels, scope: TaskScope
+    canvas: Canvas,
+    holes: Holes,
+    options: Options,
+    plan: TexturePlan | None,
+    kernels: Kernels,
+    scope: TaskScope,
 ) -> Assessment | None:
-    """Fill the canvas, one group of related channels at a time. ``textured`` pixels get texture later."""
+    """Fill the canvas, one group of related channels at a time."""
+    textured = None if plan is None else plan.region
     params, assess = PRESETS[options.quality], textured is not None or bool(options.return_error)
     groups = group_channels(canvas, options.splits_channels)
     variance, exact = np.zeros((2, len(canvas.planes), len(holes.pixels) * assess), np.float32)
-    seeds = holes.pixels[holes.squared_depth.take(holes.pixels) > SHALLOWEST_PLAIN**2]
+    may_be_plain = holes.squared_depth.take(holes.pixels) > SHALLOWEST_PLAIN**2
+    if plan is not None and not plan.any_plain and options.texture in (None, "deep"):
+        may_be_plain &= ~plan.region
+    seeds = holes.pixels[may_be_plain]
     for channels, shares in groups:
         part = canvas if len(groups) == 1 else Canvas(canvas.planes[channels], canvas.state.copy())
         found = _estimate_together(part, holes, params, assess, kernels, scope.share(1 / len(groups)))

@@ -2,104 +2,64 @@
 
 import numpy as np
 
-from kcfa_fast._core.canvas import Canvas
-from kcfa_fast._core.constants import KNOWN
+from kcfa_fast._core.boxes import bounding_box, grow, within
+from kcfa_fast._core.canvas import INNER, Canvas
+from kcfa_fast._core.constants import EXCLUDED, HOLE, KNOWN, PAD
 from kcfa_fast._core.options import Options
 from kcfa_fast._core.parallel import TaskScope
-from kcfa_fast._core.types import Bools, Floats, Pixels
+from kcfa_fast._core.tiles import tiles
+from kcfa_fast._core.types import Floats
 from kcfa_fast._kernels.protocol import Kernels
-from kcfa_fast._ops.lines.pairs import Line, find_lines
-from kcfa_fast._ops.lines.ribbons import draw_lines
-from kcfa_fast._ops.principal_axes import principal_axes
-from kcfa_fast._ops.pyramid import pull_push, spread_from
-from kcfa_fast._ops.reduced import Reduced
-from kcfa_fast._ops.texture.repeats import Pattern, find_pattern
-from kcfa_fast._ops.value_range import within_known_range
 
-from .deep import COLOURS, add_texture, texture_region
-from .estimate import estimate
-from .holes import Holes
-from .params import PRESETS
+from .direct import fill_directly
+from .large import fill_reduced, find_large
 
-TEXTURE_SHARE = 0.5  # of the work
-LINE_DOUBT = 0.5  # of a fill's squared difference from a smooth one, that lines add to its variance
-CHANGE_SIGMA = 2.0  # texture's effect on the error is known only as a local mean
+TILE = 512  # side of the parts in which the other holes beside a large one are filled
+CONTEXT = 48  # round those, besides twice their depth
 
 
 def fill(canvas: Canvas, options: Options, kernels: Kernels, scope: TaskScope) -> Floats | None:
     """With ``options.return_error``, returns the expected squared error of the holes, as (C, N)."""
-    holes = Holes(canvas, PRESETS[options.quality].thin_depth, kernels)
-    target_region = texture_region(canvas, holes, options.texture, kernels)
-    pattern = None
-    if target_region is not None and holes.any_deep and not options.texture_from:
-        pattern, lines = _find_structure(canvas, holes.pixels[target_region], kernels)
-        if lines:
-            return _fill_with_lines(canvas, holes, target_region, lines, options, kernels, scope)
-    return _fill(canvas, holes, target_region, pattern, options, kernels, scope)
-
-
-def _find_structure(canvas: Canvas, pixels: Pixels, kernels: Kernels) -> tuple[Pattern | None, list[Line]]:
-    """The pattern round the pixels, or else the lines that cross them."""
-    small = Reduced.of(canvas, pixels, principal_axes(canvas, COLOURS), kernels)
-    pattern = find_pattern(small, kernels)
-    return pattern, find_lines(small, kernels) if pattern is None else []
-
-
-def _fill_with_lines(
-    canvas: Canvas,
-    holes: Holes,
-    target_region: Bools,
-    lines: list[Line],
-    options: Options,
-    kernels: Kernels,
-    scope: TaskScope,
-) -> Floats | None:
-    """Draw the lines, and fill the rest with those as known."""
-    drawn = np.zeros_like(target_region)
-    drawn[target_region], values = draw_lines(canvas, holes.pixels[target_region], lines, kernels)
-    if not (target_region & ~drawn).any():
-        return _fill(canvas, holes, target_region, None, options, kernels, scope)
-    whole, broad = within_known_range(values, kernels.cell_extremes(canvas.planes, canvas.state))
-    rest = Canvas(canvas.planes, canvas.state.copy())
-    rest.put(holes.pixels[drawn], broad)
-    rest.state.put(holes.pixels[drawn], KNOWN)
-    own_holes = Holes(rest, PRESETS[options.quality].thin_depth, kernels)
-    variance = _fill(rest, own_holes, target_region[~drawn], None, options, kernels, scope)
-    canvas.put(holes.pixels[drawn], whole)
-    if variance is None:
+    large = find_large(canvas, options, kernels)
+    if large is None:
+        return fill_directly(canvas, options, kernels, scope).variance
+    errors = Canvas(np.zeros_like(canvas.planes), canvas.state) if options.return_error else None
+    work = Canvas(canvas.planes, canvas.state.copy())
+    scope = scope.share(1 / len(canvas.holes))
+    if np.count_nonzero(large.flags) < len(canvas.holes):
+        np.copyto(work.state, EXCLUDED, where=large.flags)
+        _fill_by_tiles(work, CONTEXT + 2 * large.least_depth, errors, options, kernels, scope)
+        np.copyto(work.state, HOLE, where=large.flags)
+    variance = fill_reduced(work, large.halvings, options, kernels, scope.share(len(work.holes)))
+    if errors is None or variance is None:
         return None
-    # A line is as doubtful as what lies beside it, and may be wrong by some of what it has added.
-    spread, given = Canvas(np.zeros_like(canvas.planes), canvas.state), np.zeros(canvas.state.shape, bool)
-    spread.put(own_holes.pixels, variance)
-    given.put(own_holes.pixels, True)
-    spread_from(spread, given, kernels)
-    smooth = Canvas(canvas.planes.copy(), canvas.state)
-    pull_push(smooth, kernels)
-    added = _local_change(canvas, holes.pixels, smooth.flat.take(holes.pixels, axis=1), kernels)
-    return spread.flat.take(holes.pixels, axis=1) + LINE_DOUBT * added
+    errors.put(work.holes, variance)
+    return errors.flat.take(canvas.holes, axis=1)
 
 
-def _fill(
-    canvas: Canvas,
-    holes: Holes,
-    target_region: Bools | None,
-    pattern: Pattern | None,
-    options: Options,
-    kernels: Kernels,
-    scope: TaskScope,
-) -> Floats | None:
-    """The estimate, and then any texture."""
-    share = 1 if target_region is None else 1 - TEXTURE_SHARE
-    found = estimate(canvas, holes, options, target_region, kernels, scope.share(share))
-    if found is None or target_region is None:
-        return None if found is None else found.variance
-    before = canvas.flat.take(holes.pixels, axis=1) if options.return_error else None
-    add_texture(canvas, holes, target_region, found, pattern, options, kernels, scope.share(TEXTURE_SHARE))
-    return None if before is None else found.variance + _local_change(canvas, holes.pixels, before, kernels)
-
-
-def _local_change(canvas: Canvas, pixels: Pixels, before: Floats, kernels: Kernels) -> Floats:
-    """The mean square, round each pixel, of the canvas's change from those (C, N) values."""
-    change = Canvas(np.zeros_like(canvas.planes), canvas.state)
-    change.put(pixels, (canvas.flat.take(pixels, axis=1) - before) ** 2)
-    return kernels.blur(change.planes, CHANGE_SIGMA).reshape(len(before), -1)[:, pixels]
+def _fill_by_tiles(
+    canvas: Canvas, context: int, errors: Canvas | None, options: Options, kernels: Kernels, scope: TaskScope
+) -> None:
+    """Fill the holes and mark them as known, but for any with no known pixel near. ``scope`` is a pixel's."""
+    planes, state = canvas.planes[INNER], canvas.state[INNER]
+    if options.copyable is not None:  # which may lie anywhere
+        context = max(state.shape)
+    for tile in tiles(state.shape, max(TILE, 2 * context)):
+        if not (own := state[tile] == HOLE).any():
+            continue
+        box = grow(bounding_box(own, tile), context, state.shape)
+        if not (state[box] == KNOWN).any():
+            continue
+        crop = Canvas.padded(planes[:, box[0], box[1]], state[box])
+        rows, columns = crop.hole_coordinates - PAD
+        variance = fill(crop, options, kernels, scope.share(np.count_nonzero(own)))
+        inner = within(tile, box)
+        kept = (rows >= inner[0].start) & (rows < inner[0].stop)
+        kept &= (columns >= inner[1].start) & (columns < inner[1].stop)
+        pixels = (
+            (rows[kept] + box[0].start + PAD) * canvas.state.shape[1] + columns[kept] + box[1].start + PAD
+        )
+        canvas.put(pixels, crop.flat.take(crop.holes[kept], axis=1))
+        canvas.state.put(pixels, KNOWN)
+        if errors is not None and variance is not None:
+            errors.put(pixels, variance[:, kept])

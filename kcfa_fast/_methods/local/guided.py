@@ -19,10 +19,10 @@ from kcfa_fast._ops.guided.regression import predict_detail
 from kcfa_fast._ops.guided.similar import similar_pixels
 from kcfa_fast._ops.value_range import within_known_range
 
-from .deep import texture_region
 from .fill import fill
 from .holes import Holes
 from .params import PRESETS
+from .plan import texture_region
 
 MAX_DEPTH = 127  # cells; deeper holes get no more octaves
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from kcfa_fast._core.canvas import Canvas
-from kcfa_fast._core.constants import EXCLUDED, SEEDED
+from kcfa_fast._core.constants import EXCLUDED, KNOWN, SEEDED
 from kcfa_fast._core.parallel import TaskScope
 from kcfa_fast._core.types import Bools, Floats
 from kcfa_fast._kernels.arguments import RegressionBuffers
@@ -49,10 +49,16 @@ class MultiscaleFill:
         start = self._smooth_start(canvas, holes, smoothness, scope)
 
         at_border = soft_at_border(canvas, holes, smoothness) if params.is_finest else holes.pixels[:0]
-        wanted = ERROR_TERMS if self.assess else min(len(at_border), 1)
-        buffers = allocate_buffers(canvas, self.axes, smoothness.grid, extremes, params, wanted, kernels)
+        terms = ERROR_TERMS if self.assess else min(len(at_border), 1)
+        buffers = allocate_buffers(canvas, self.axes, smoothness.grid, extremes, params, terms, kernels)
         isolated = buffers.penalty.take(holes.pixels) < 1 + params.hole_penalty * params.isolated_fraction
-        self._regress(buffers, holes, smoothness.exact < 1, isolated, scope)
+        wanted = smoothness.exact < 1
+        if holes.any_deep:
+            reach = params.deepest_target
+            wanted &= (
+                kernels.squared_distance(canvas.state == KNOWN, reach + 1).take(holes.pixels) <= reach**2
+            )
+        self._regress(buffers, holes, wanted, isolated, scope)
 
         values = self._blend(canvas, holes, buffers, smoothness, start, isolated, scope)
         if len(at_border):

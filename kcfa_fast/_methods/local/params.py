@@ -35,6 +35,7 @@ class LocalParams:
     isolated_fraction: float = 0.1  # the share of missing pixels round a target under which one will too
     isolated_search: SearchParams = SearchParams(8, 16, 30)
     thin_depth: int = 3  # deeper holes start from their fill at half the size
+    deepest_target: int = 8  # and keep that fill further in than this
     components: int = 1  # principal components of the channels that the kernel compares
 
     # Pixel weights. Pairs hold the search's, then the regression's.

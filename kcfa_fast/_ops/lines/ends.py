@@ -1,81 +1,92 @@
-"""Finding the straight lines and edges that run into a hole."""
+"""Finding the lines and edges that run into a hole."""
 
 from typing import NamedTuple
 
 import numpy as np
 
+from kcfa_fast._core.boxes import bounding_box, grow, whole_box
+from kcfa_fast._core.constants import LINE_HALF, LINE_SLACK, LINE_STEP
 from kcfa_fast._core.types import Array, Bools, Floats
 from kcfa_fast._kernels.protocol import Kernels
 from kcfa_fast._ops.reduced import Reduced
 
+from .arcs import Arc, fit_arcs
 from .params import PARAMS
-from .sampling import behind, bilinear, nearest
+from .sampling import bilinear, nearest
 
 SOFT_SIGMA = 0.7  # against aliasing
 TENSOR_SIGMA = 2.5
+SEED_CONTEXT = 12  # pixels round the hole that a seed depends on
 MOST_SEEDS = 96
-FAN = np.linspace(-0.2, 0.2, 17)  # radians round the direction of the local slope, which is only a guess
-STEP = 3  # between the rows of a strip
 LEAST_KNOWN = 0.7  # of a strip
-SLACK = 2  # pixels by which two profiles may be shifted to match
 TINY = 1e-20
 
 
 class Ends(NamedTuple):
     """Each array has a row for each end."""
 
-    tips: Array
-    headings: Array  # into the hole
-    profiles: Array  # (ends, colours, places) across the line, with `SLACK` more places on each side
-    is_long: Bools
+    arcs: Arc  # heading into the hole
+    profiles: Array  # (ends, colours, places) across the line, with `LINE_SLACK` more places on each side
+    steadiness: Array  # the share of its strip's variance that the profile explains
 
 
 def find_ends(small: Reduced, kernels: Kernels) -> Ends:
-    known, half, back = small.known, PARAMS.half_width, np.arange(0, PARAMS.length, STEP)
+    known = small.known
     blurred = kernels.blur(np.array([known, *(small.colours * known)], np.float32), SOFT_SIGMA)
-    soft, *others = np.where(known, blurred[1:] / (blurred[0] + TINY), np.float32(np.nan))
-    tips, headings = _seeds(soft, small.hole, kernels)
+    soft = np.where(known, blurred[1:] / (blurred[0] + TINY), np.float32(np.nan))
+    tips, headings = _seeds(soft[0], small.hole, kernels)
+    arcs = fit_arcs(kernels.follow_lines(soft, tips, -headings, PARAMS.tracing), -headings)
 
-    turned = headings[:, None] * np.exp(1j * FAN)
-    scores = _steadiness(bilinear(soft, behind(tips[:, None], turned, back, half)))[0]
-    rows, best = np.arange(len(tips)), scores[:, 1:-1].argmax(axis=1) + 1
-    before, top, after = (scores[rows, best + step] for step in (-1, 0, 1))
-    between = np.clip((after - before) / (2 * np.abs(2 * top - before - after) + TINY), -0.5, 0.5)
-    headings = turned[rows, best] * np.exp(1j * between * (FAN[1] - FAN[0]))
-    tips, headings = tips[top > PARAMS.steady], headings[top > PARAMS.steady]
-
-    wide = behind(tips, headings, back, half + SLACK)
-    profiles = np.stack([_steadiness(bilinear(plane, wide))[1] for plane in (soft, *others)], axis=1)
-    long = _steadiness(bilinear(soft, behind(tips, headings, np.arange(0, 2 * PARAMS.length, STEP), half)))[0]
-    return Ends(tips, headings, profiles, long > PARAMS.lone_steady)
+    each, reach = arcs.select(np.s_[:, None, None]), LINE_HALF + LINE_SLACK
+    back = np.minimum(each.length, PARAMS.length) * np.linspace(0, -1, PARAMS.length // LINE_STEP)[:, None]
+    places = each.at(back, np.arange(-reach, reach + 1))
+    strips = np.stack([bilinear(plane, places) for plane in soft], axis=1)
+    steadiness = _steadiness(strips[:, 0, :, LINE_SLACK:-LINE_SLACK])
+    profiles, counts = _mean_profiles(strips)
+    slopes = np.square(np.diff(profiles) * (counts[..., 1:] * counts[..., :-1] > 0)).sum(axis=1)
+    is_centred = slopes[:, reach - 3 : reach + 3].max(axis=1) >= PARAMS.centred * slopes.max(axis=1)
+    variances = np.square(_without_shading(profiles, counts > 0)).mean(axis=2).sum(axis=1)
+    sample = soft[:, ::4, ::4][:, known[::4, ::4]]
+    is_bold = variances > PARAMS.faintest**2 * (sample.var(axis=1).sum() if sample.size else 0)
+    kept = (steadiness > PARAMS.steady) & is_centred & is_bold
+    return Ends(arcs.select(kept), profiles[kept], steadiness[kept])
 
 
 def _seeds(soft: Floats, hole: Bools, kernels: Kernels) -> tuple[Array, Array]:
     """The strongest peaks of slope three pixels from the hole, and the way in along each."""
-    down, across = np.nan_to_num(np.gradient(soft))
+    box = grow(bounding_box(hole, whole_box(hole.shape)), SEED_CONTEXT, hole.shape)
+    soft, away = soft[box], kernels.squared_distance(np.ascontiguousarray(hole[box]), SEED_CONTEXT)
+    down, across = (np.where(np.isnan(slope), 0, slope) for slope in np.gradient(soft))
     energy = across**2 + down**2
     tensor = kernels.blur(np.array([across**2 - down**2, 2 * across * down, energy]), TENSOR_SIGMA)
-    away = kernels.squared_distance(hole, 12)
-    is_oriented = np.hypot(tensor[0], tensor[1]) > tensor[2] / 2
-    strength = energy * ((away > 2**2 + 1) & (away < 4**2) & is_oriented)
+    ring = np.flatnonzero((away > 2**2 + 1) & (away < 4**2))
+    real, imaginary, total = tensor.reshape(3, -1).take(ring, axis=1)
+    oriented = ring[np.hypot(real, imaginary) > total / 2]
+    strength = np.zeros_like(energy)
+    strength.put(oriented, energy.take(oriented))
     peaks = np.flatnonzero((strength > 0) & (strength == kernels.maximum(strength[None], 2)[0]))
     peaks = peaks[np.argsort(-strength.take(peaks), kind="stable")[:MOST_SEEDS]]
-    tips = peaks % hole.shape[1] + 1j * (peaks // hole.shape[1])
+    tips = peaks % soft.shape[1] + 1j * (peaks // soft.shape[1])
     along = 1j * np.exp(0.5j * np.arctan2(tensor[1].take(peaks), tensor[0].take(peaks)))
     one, other = (nearest(away, tips + 6 * way) for way in (along, -along))
-    return tips, np.where(one <= other, along, -along)
+    return tips + complex(box[1].start, box[0].start), np.where(one <= other, along, -along)
 
 
-def _steadiness(strips: Array) -> tuple[Array, Array]:
-    """The share of each strip's variance that its mean profile explains, and that profile. NaN is unknown."""
-    valid = np.isfinite(strips)
-    values, counts = np.where(valid, strips, 0), valid.sum(axis=-2, dtype=np.float32)
-    profile = values.sum(axis=-2) / counts.clip(1)
+def _mean_profiles(strips: Array) -> tuple[Array, Array]:
+    """The means along the strips, in which NaN is unknown, and the counts behind them."""
+    counts = np.isfinite(strips).sum(axis=-2, dtype=np.float32)
+    return np.nansum(strips, axis=-2) / counts.clip(1), counts
+
+
+def _steadiness(strips: Array) -> Array:
+    """The share of each strip's variance that its mean profile explains."""
+    valid, values = np.isfinite(strips), np.nan_to_num(strips)
+    profile, counts = _mean_profiles(strips)
     explained = np.square(_without_shading(profile, counts > 0)).sum(axis=-1)
     errors = np.sort(np.square(_without_shading(values - profile[..., None, :], valid)).sum(axis=-1))
     error = errors[..., : round(PARAMS.uncrossed * errors.shape[-1])].mean(axis=-1)
     is_known = (counts.min(axis=-1) > 0) & (counts.mean(axis=-1) > LEAST_KNOWN * valid.shape[-2])
-    return is_known * explained / (explained + error + TINY), profile
+    return is_known * explained / (explained + error + TINY)
 
 
 def _without_shading(rows: Array, valid: Bools) -> Array:

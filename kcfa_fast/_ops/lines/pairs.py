@@ -1,119 +1,144 @@
 """Choosing which ends are joined across a hole."""
 
+import math
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
-from kcfa_fast._core.constants import OUTSIDE, PAD
+from kcfa_fast._core.constants import LINE_HALF, LINE_SLACK, OUTSIDE, PAD
 from kcfa_fast._core.types import Array, Bools
 from kcfa_fast._kernels.protocol import Kernels
 from kcfa_fast._ops.reduced import Reduced
 
-from .ends import SLACK, TINY, Ends, find_ends
+from .arcs import Arc
+from .ends import TINY, Ends, find_ends
 from .params import PARAMS
 from .sampling import nearest
 
 PARALLEL = 0.9  # the cosine from which two ends side by side are one
 IN_HOLE = 0.5  # the least share of a line; known pixels on its way are no evidence against two matching ends
 LONE_IN_HOLE = 0.85
+NOISE = 0.02  # the unlikeness of two profiles of one line
 CORNER = (PAD - 0.5) * (1 + 1j)  # of the image in a canvas, at any size
 
 
-class End(NamedTuple):
-    tip: complex
-    heading: complex
-
-
 class Line(NamedTuple):
-    start: End
-    stop: End
-    is_lone: bool  # whether ``stop`` is only where it has left the image
+    """An arc through the hole, with a sway to each side so that it meets its ends smoothly."""
+
+    path: Arc  # with its tip in the middle; it runs its length each way
+    sway: float  # the slope at which the line leaves that arc, at both ends
+    ends: tuple[Arc, ...]  # one, if the line runs on out of the image
     scale: int = 1  # of the size at which it was found
 
-    def bulge(self, shares: Array) -> Array:
-        """How far the cubic that leaves both tips along their headings is from the chord, over its length."""
-        chord = self.stop.tip - self.start.tip
-        first, last = np.tan(np.angle([self.start.heading / chord, -self.stop.heading / chord]))
-        return shares * (1 - shares) * (first * (1 - shares) - last * shares)
+    @classmethod
+    def between(cls, start: Arc, stop: Arc) -> "Line":
+        chord = stop.tip - start.tip
+        first, last = np.angle([chord / start.heading, -stop.heading / chord])
+        angle, way = (first + last) / 2, chord / abs(chord)
+        half = abs(chord) / 2 / np.sinc(angle / np.pi)
+        middle = start.tip + chord / 2 * (1 - 1j * np.tan(angle / 2))
+        return cls(Arc(middle, way, angle / half, half), np.tan((last - first) / 2), (start, stop))
+
+    def aside(self, along: Array) -> Array:
+        """How far the line is from its arc."""
+        return self.sway * along * ((along / self.path.length) ** 2 - 1) / 2
 
     @property
     def points(self) -> Array:
-        shares = np.linspace(0, 1, 32)
-        return self.start.tip + (self.stop.tip - self.start.tip) * (shares + 1j * self.bulge(shares))
+        along = self.path.length * np.linspace(-1, 1, 32)
+        return self.path.at(along, self.aside(along))
+
+    def shares_an_end(self, other: "Line") -> bool:
+        """Whether two of their ends lie side by side and point the same way."""
+        scale = max(self.scale, other.scale)
+        return any(
+            abs(apart := (own.tip - theirs.tip) / theirs.heading) < PARAMS.length * scale
+            and abs(apart.imag) < LINE_HALF / 2 * scale
+            and (own.heading / theirs.heading).real > PARALLEL
+            for own, theirs in product(self.ends, other.ends)
+        )
 
     def enlarged(self, scale: int) -> "Line":
-        start, stop = (End((end.tip - CORNER) * scale + CORNER, end.heading) for end in self[:2])
-        return Line(start, stop, self.is_lone, scale)
+        path, *ends = (
+            Arc((arc.tip - CORNER) * scale + CORNER, arc.heading, arc.bend / scale, arc.length * scale)
+            for arc in (self.path, *self.ends)
+        )
+        return Line(path, self.sway, tuple(ends), scale)
 
 
-Offer = tuple[list[int], Line]  # with the numbers of its ends
+class Offer(NamedTuple):
+    cost: float
+    line: Line
 
 
 def find_lines(small: Reduced, kernels: Kernels) -> list[Line]:
     """The lines that cross a hole, at the full size. Soft or wide ones may show only at a smaller size."""
-    limit = PARAMS.search_depth
-    while small.known.any() and kernels.squared_distance(small.known, limit + 1)[small.hole].max() > limit**2:
-        small = small.halved(kernels)
-    lines = _choose(small, kernels)
-    for line in _choose(small.halved(kernels), kernels):
-        apart = (np.abs(line.points[:, None] - other.points).min(axis=1).mean() for other in lines)
-        if min(apart, default=np.inf) > PARAMS.half_width * line.scale:
+    offers, depth = [], small.depth(kernels)
+    for level in range(max(math.ceil(math.log2(max(depth, 1) / PARAMS.search_depths[1])), 1) + 1):
+        small = small.halved(kernels) if level else small
+        if depth <= PARAMS.search_depths[0] * small.scale:
+            offers += _offers(small, kernels)
+    lines: list[Line] = []
+    for _, line in sorted(offers, key=lambda offer: offer.cost):
+        if not any(line.shares_an_end(other) for other in lines):
             lines.append(line)
     return lines
 
 
-def _choose(small: Reduced, kernels: Kernels) -> list[Line]:
-    """The best pairs first, and then the long lines that are left. No end is used twice."""
+def _offers(small: Reduced, kernels: Kernels) -> list[Offer]:
     ends, outside = find_ends(small, kernels), small.canvas.state == OUTSIDE
-    free, unseen, lines = np.ones(len(ends.tips), bool), small.hole | outside, []
-    for numbers, line in _pairs(ends) + _lone(ends, outside):
-        if free[numbers].all() and nearest(unseen, line.points).mean() > (
-            LONE_IN_HOLE if line.is_lone else IN_HOLE
-        ):
-            lines.append(line.enlarged(small.scale))
-            for number in numbers:
-                apart = (ends.tips - ends.tips[number]) / ends.headings[number]
-                is_beside = (np.abs(apart.imag) < PARAMS.half_width / 2) & (np.abs(apart) < PARAMS.length)
-                free &= ~(is_beside & ((ends.headings / ends.headings[number]).real > PARALLEL))
-    return lines
+    unseen = small.hole | outside
+    return [
+        Offer(cost, line.enlarged(small.scale))
+        for offers, least in [(_pairs(ends), IN_HOLE), (_lone(ends, outside), LONE_IN_HOLE)]
+        for cost, line in offers
+        if nearest(unseen, line.points).mean() > least
+    ]
 
 
 def _pairs(ends: Ends) -> list[Offer]:
-    """The ends that point at each other and look alike, from the best."""
-    one, other = np.triu_indices(len(ends.tips), 1)
-    chords = ends.tips[other] - ends.tips[one] + TINY
-    first, last = np.angle(chords / ends.headings[one]), np.angle(-ends.headings[other] / chords)
-    turn = np.abs(first + last)
-    skew = np.abs(first - last) / (1 + 2 * turn)
-    facing = (turn < PARAMS.turn) & (skew < PARAMS.skew) & (np.abs(chords) > 2 * PARAMS.half_width)
-    one, other, turn, skew = (own[facing] for own in (one, other, turn, skew))
+    """The ends that point at each other and look alike."""
+    pairs = np.array(np.triu_indices(len(ends.profiles), 1))
+    costs = _shape_costs(*(ends.arcs.select(numbers) for numbers in pairs))
+    (one, other), costs = pairs[:, np.isfinite(costs)], costs[np.isfinite(costs)]
 
-    own = ends.profiles[one, :, None, SLACK:-SLACK]
+    own = ends.profiles[one, :, None, LINE_SLACK:-LINE_SLACK]
     theirs = np.lib.stride_tricks.sliding_window_view(ends.profiles[other, :, ::-1], own.shape[3], axis=2)
     # A difference in level counts for a quarter, since light changes along a line.
     difference = (own - theirs).var(axis=3) + np.square((own - theirs).mean(axis=3)) / 4
-    likeness = 1 - difference.sum(axis=1) / ((own.var(axis=3) + theirs.var(axis=3)).sum(axis=1) + TINY)
-    shifts, likeness = likeness.argmax(axis=1) - SLACK, likeness.max(axis=1)
-    stops = ends.tips[other] - 1j * ends.headings[other] * shifts
-    costs = turn / PARAMS.turn + skew / PARAMS.skew + (1 - likeness) / (1 - PARAMS.alike)
+    unlike = difference.sum(axis=1) / ((own.var(axis=3) + theirs.var(axis=3)).sum(axis=1) + TINY)
+    shifts, unlike = unlike.argmin(axis=1) - LINE_SLACK, unlike.min(axis=1)
+    costs += np.log(unlike + NOISE)
     offers = []
-    for n in np.argsort(costs, kind="stable"):
-        if likeness[n] > PARAMS.alike:
-            start, stop = (
-                End(ends.tips[one[n]], ends.headings[one[n]]),
-                End(stops[n], ends.headings[other[n]]),
-            )
-            offers.append(([one[n], other[n]], Line(start, stop, is_lone=False)))
+    for n in np.flatnonzero((costs < PARAMS.dearest) & (unlike < 1 - PARAMS.alike)):
+        start, stop = ends.arcs.select(one[n]), ends.arcs.select(other[n])
+        offers.append(Offer(costs[n], Line.between(start, stop._replace(tip=stop.at(0, -shifts[n])))))
     return offers
 
 
+def _shape_costs(start: Arc, stop: Arc) -> Array:
+    """How unlikely a line between two ends is, as a logarithm. It is infinite if they do not face."""
+    chord = stop.tip - start.tip + TINY
+    gap, first, last = np.abs(chord), np.angle(chord / start.heading), np.angle(-stop.heading / chord)
+    turn, skew = np.abs(first + last), np.abs(first - last)
+    surprise = np.abs(first + last - gap * (start.bend - stop.bend) / 2)  # what the bends do not explain
+    facing = (turn < PARAMS.turn) & (gap > 2 * LINE_HALF)
+    facing &= (skew < PARAMS.skew + turn / 2) & (surprise < PARAMS.surprise + turn / 2)
+    costs = 0.8 * turn + 2 * surprise / (0.3 + turn) + np.log1p(skew * gap / 4) / 2
+    return np.where(facing, costs + np.log(gap / (start.length + stop.length)), np.inf)
+
+
 def _lone(ends: Ends, outside: Bools) -> list[Offer]:
-    """The straight lines from long ends to beyond the image's edge, where that is near."""
+    """The lines from long ends to beyond the image's edge, where that is near; from the longest."""
     offers = []
-    for number in np.flatnonzero(ends.is_long).tolist():
-        tip, heading = ends.tips[number], ends.headings[number]
-        points = tip + heading * np.arange(PARAMS.lone_reach * PARAMS.length)
-        if (beyond := nearest(outside, points)).any():
-            stop = End(points[beyond.argmax()] + 2 * PARAMS.half_width * heading, -heading)
-            offers.append(([number], Line(End(tip, heading), stop, is_lone=True)))
+    for number in np.argsort(-ends.arcs.length, kind="stable").tolist():
+        end = ends.arcs.select(number)
+        if end.length < PARAMS.lone_length or ends.steadiness[number] < PARAMS.lone_steady:
+            continue
+        reach = min(PARAMS.lone_reach * end.length, PARAMS.lone_turn / (abs(end.bend) + TINY))
+        if (beyond := nearest(outside, end.at(np.arange(reach)))).any():
+            half = beyond.argmax() / 2 + LINE_HALF
+            path = Arc(end.at(half), end.heading * np.exp(1j * end.bend * half), end.bend, half)
+            offers.append(Offer(np.inf, Line(path, 0, (end,))))
     return offers

@@ -9,14 +9,15 @@ from typing import NamedTuple
 import numpy as np
 
 from kcfa_fast._core.canvas import Canvas
-from kcfa_fast._core.constants import KNOWN
+from kcfa_fast._core.constants import KNOWN, LINE_HALF
 from kcfa_fast._core.fork_safe import import_lazily
 from kcfa_fast._core.types import Array, Bools, Floats, Pixels
 from kcfa_fast._kernels.protocol import Kernels
 
-from .pairs import End, Line
+from .arcs import Arc
+from .pairs import Line
 from .params import PARAMS
-from .sampling import behind, nearest
+from .sampling import nearest
 
 DRAWN = 0.85  # of a profile's width; beyond it the window's weight is nearly 0
 TINY = 1e-12
@@ -28,10 +29,16 @@ class Ribbon(NamedTuple):
     values: Array  # (2, C, N): its profile, and that without thin lines
     grain: Array  # (C, N)
     boldness: Array  # (N,); where ribbons cross, the bolder is on top
+    sources: Array  # (N,), known places at the same distance across the line
 
 
-def draw_lines(canvas: Canvas, pixels: Pixels, lines: list[Line], kernels: Kernels) -> tuple[Bools, Floats]:
-    """Which of the pixels lie on the lines; and as (2, C, N) their values, and those without thin lines."""
+class Drawing(NamedTuple):
+    drawn: Bools  # which of the pixels lie on the lines; there are N of them
+    values: Floats  # (2, C, N): theirs, and those without thin lines
+    offsets: Array  # (N,), from each to a known place like it
+
+
+def draw_lines(canvas: Canvas, pixels: Pixels, lines: list[Line], kernels: Kernels) -> Drawing:
     marked = np.zeros(canvas.state.shape, bool)
     marked.put(pixels, True)
     beside = np.flatnonzero((kernels.squared_distance(marked, 2) == 1) & (canvas.state == KNOWN))
@@ -39,44 +46,46 @@ def draw_lines(canvas: Canvas, pixels: Pixels, lines: list[Line], kernels: Kerne
     rows, columns = canvas.coordinates(both)
     places = columns + 1j * rows
     totals, weights = np.zeros((2, len(canvas.planes), len(pixels)), np.float32), np.zeros(len(pixels))
+    offsets = np.zeros(len(pixels), np.complex64)
     for line in lines:
         near, shares, across = _on_ribbon(line, places)
-        length, own = abs(line.stop.tip - line.start.tip), near < len(pixels)
-        values, grain, boldness = _ribbon(canvas, line.start, line.scale, length * shares, across)
-        if not line.is_lone:
-            other = _ribbon(canvas, line.stop, line.scale, length * (1 - shares), -across)
+        length, own = 2 * line.path.length, near < len(pixels)
+        values, grain, boldness, sources = _ribbon(canvas, line.ends[0], line.scale, length * shares, across)
+        if len(line.ends) == 2:
+            other = _ribbon(canvas, line.ends[1], line.scale, length * (1 - shares), -across)
             values += shares.clip(0, 1) * (other.values - values)
             turn = np.clip(4 * shares - 1.5, 0, 1)  # The grains are unrelated, so their variances add.
             grain = np.sqrt(1 - turn) * grain + np.sqrt(turn) * other.grain
+            sources = np.where(shares < 0.5, sources, other.sources)
         if own.any() and not own.all():
             misfit = canvas.flat.take(both[near[~own]], axis=1) - values[0][:, ~own]
             values[..., own] += _carried_in(misfit, length * shares + 1j * across, own, line.scale, kernels)
-        weight = (np.cos(across / (PARAMS.half_width * line.scale) * np.pi / 2) ** 2 * boldness)[own]
+        weight = (np.cos(across / (LINE_HALF * line.scale) * np.pi / 2) ** 2 * boldness)[own]
         totals[..., near[own]] += weight * (values + grain)[..., own]
+        on_top = weight > weights[near[own]]
+        offsets[near[own][on_top]] = (sources - places[near])[own][on_top]
         weights[near[own]] += weight
     drawn = weights > 0
-    return drawn, (totals[..., drawn] / weights[drawn]).astype(np.float32)
+    return Drawing(drawn, (totals[..., drawn] / weights[drawn]).astype(np.float32), offsets[drawn])
 
 
 def _on_ribbon(line: Line, places: Array) -> tuple[Pixels, Array, Array]:
     """The places on a line's ribbon, their shares of the way along it, and their distances across."""
-    chord, half = line.stop.tip - line.start.tip, PARAMS.half_width * line.scale
-    relative, margin = (places - line.start.tip) / chord, half / abs(chord)
-    widest = margin + np.abs(line.bulge(np.linspace(0, 1, 9))).max()
-    near = np.flatnonzero((np.abs(relative.imag) < widest) & (np.abs(relative.real - 0.5) < 0.5 + 2 * margin))
-    shares = relative.real[near]
-    slope = (line.bulge(shares + 1e-3) - line.bulge(shares)) / 1e-3
-    across = abs(chord) * (relative.imag[near] - line.bulge(shares)) / np.hypot(1, slope)
+    path, half = line.path, LINE_HALF * line.scale
+    along, across = path.locate(places)
+    widest = half + abs(line.sway) * path.length
+    near = np.flatnonzero((np.abs(across) < widest) & (np.abs(along) < path.length + 2 * half))
+    along, across = along[near], across[near] - line.aside(along[near])
     within = np.abs(across) < DRAWN * half
-    return near[within], shares[within], across[within]
+    return near[within], (along[within] / path.length + 1) / 2, across[within]
 
 
-def _ribbon(canvas: Canvas, end: End, scale: int, along: Array, across: Array) -> Ribbon:
-    half, length = PARAMS.half_width * scale, PARAMS.length * scale
-    exact = behind(*end, np.arange(length), 2 * half)
+def _ribbon(canvas: Canvas, end: Arc, scale: int, along: Array, across: Array) -> Ribbon:
+    half, length = LINE_HALF * scale, int(min(end.length, PARAMS.length * scale))
+    exact = end.at(-np.arange(length)[:, None], np.arange(-2 * half, 2 * half + 1))
     strip, known = nearest(canvas.planes, exact), nearest(canvas.state, exact) == KNOWN
     # Whole pixels keep the grain sharp, but each lies a little off its place.
-    offsets = ((np.rint(exact.real) + 1j * np.rint(exact.imag) - end.tip) / end.heading).imag
+    offsets = end.locate(exact.round())[1]
     places, profile = _profile(strip, known, offsets)
 
     def at(table: Array, wanted: Array) -> Array:
@@ -96,6 +105,7 @@ def _ribbon(canvas: Canvas, end: End, scale: int, along: Array, across: Array) -
         np.array([at(profile, across), at(broad, across)]),
         grain[:, to_and_fro, np.rint(across + 2 * half).astype(np.intp)],
         at(bold, across)[0] + middle.var(axis=1).sum() / 10 + TINY,
+        end.at(along % length - length, across),
     )
 
 

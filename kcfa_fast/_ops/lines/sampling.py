@@ -5,12 +5,6 @@ import numpy as np
 from kcfa_fast._core.types import Array, Floats
 
 
-def behind(tips: Array | complex, headings: Array | complex, back: Array, half: int) -> Array:
-    """A strip of places for each line: a row for each distance back from its tip, and a column each side."""
-    offsets = 1j * np.arange(-half, half + 1) - back[:, None]
-    return np.asarray(tips)[..., None, None] + np.asarray(headings)[..., None, None] * offsets
-
-
 def nearest(planes: Array, places: Array) -> Array:
     rows, columns = np.rint(places.imag).astype(np.intp), np.rint(places.real).astype(np.intp)
     return planes[..., rows.clip(0, planes.shape[-2] - 1), columns.clip(0, planes.shape[-1] - 1)]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kcfa_fast._core.canvas import INNER, Canvas
-from kcfa_fast._core.constants import ENERGIES, EXCLUDED, KNOWN, OUTSIDE
+from kcfa_fast._core.constants import ENERGIES, EXCLUDED, KNOWN, MAX_DISTANCE, OUTSIDE
 from kcfa_fast._core.types import Bools, Bytes, Floats
 from kcfa_fast._kernels.protocol import Kernels
 from kcfa_fast._ops.pyramid import downsampled, spread_from
@@ -13,7 +13,6 @@ from kcfa_fast._ops.reduced import WHOLE
 
 from .params import PARAMS
 
-MAX_DEPTH = 127  # that the distance kernel can measure
 FEWEST_COUNTED = 0.05  # the share of whole stencils under which an energy is mostly chance
 LEAST_KNOWN = 0.05  # the share of known pixels round one that is copied; a guess among guesses is no texture
 
@@ -65,7 +64,7 @@ class FeatureLevel:
     ) -> "FeatureLevel":
         colours = kernels.project(axes, canvas.planes)
         usable = (canvas.state < EXCLUDED) & ~target_region
-        depth = np.sqrt(kernels.squared_distance(usable, MAX_DEPTH), dtype=np.float32)
+        depth = np.sqrt(kernels.squared_distance(usable, MAX_DISTANCE), dtype=np.float32)
         known = (canvas.state == KNOWN).astype(np.float32)
         usable &= kernels.blur(known[None], PARAMS.energy_sigma)[0] > LEAST_KNOWN
         energies = _energies(colours[0], canvas.state, target_region, kernels)

@@ -7,7 +7,7 @@ import numpy as np
 
 from kcfa_fast._core.constants import CELL, PAD
 from kcfa_fast._core.parallel import TaskScope
-from kcfa_fast._core.types import Array, Floats
+from kcfa_fast._core.types import Array, Floats, Pixels
 from kcfa_fast._kernels.arguments import MatchArguments
 from kcfa_fast._kernels.protocol import Kernels
 
@@ -74,6 +74,18 @@ class NearestNeighbourField:
     @property
     def found(self) -> Array:
         return self.matches[self.nodes]
+
+    def offsets(self, pixels: Pixels) -> Array:
+        """From each target pixel to its nearest node's source: columns, plus i times rows."""
+        down, across = np.divmod(self.found, self.width)
+        grid = np.zeros(self.matches.size, np.complex64)
+        grid[self.nodes] = across - self._x + 1j * (down - self._y)
+        rows = pixels // self.width
+        row, column = (
+            np.minimum((lines - PAD + self.stride // 2) // self.stride, count - 2 * FAR_LINK - 1) + FAR_LINK
+            for lines, count in zip((rows, pixels - rows * self.width), self.grid, strict=True)
+        )
+        return grid.take(row * self.grid[1] + column)
 
     def inherit(self, coarse: "NearestNeighbourField") -> None:
         """Start from the offsets of the level at half the size, or else from the next source after them."""

@@ -38,12 +38,12 @@ class TextureParams:
 
     # Voting
     band_sigma: float = 2.0  # parts the fine detail from the tones, which are also averaged this far
-    detail_sigma: float = 0.5  # narrow, to stay sharp
+    detail_sigma: float = 1.2  # narrow, to stay sharp
     fade_depth: float = 8.0  # the depth at which the copied tones have fully taken over from the estimate's
 
     # The pull of the tones towards the least-error estimate, which carries edges through the hole
     trust_depth: float = 18.0  # the depth at which the estimate has become a haze
-    tone_tolerance: float = 1.7  # deeper in, tones may stray by this many predicted errors
+    tone_tolerance: float = 0.7  # deeper in, tones may stray by this many predicted errors
 
 
 PARAMS = TextureParams()

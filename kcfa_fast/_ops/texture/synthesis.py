@@ -4,11 +4,13 @@ It alternates search and voting from coarse to fine, as Wexler, Shechtman and Ir
 of video, 2007), and searches by PatchMatch (Barnes, Shechtman, Finkelstein and Goldman, 2009).
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from kcfa_fast._core.canvas import Canvas
 from kcfa_fast._core.parallel import TaskScope
-from kcfa_fast._core.types import Bools, Floats, Pixels
+from kcfa_fast._core.types import Array, Bools, Floats, Pixels
 from kcfa_fast._kernels.protocol import Kernels
 
 from .features import FeatureLevel
@@ -18,6 +20,13 @@ from .repeats import Pattern, with_repeats
 from .tone import match_tones, tone_offsets
 
 FINEST_SHARE = 0.75  # of the work; each level has a quarter of the nodes of the last
+
+
+class Texture(NamedTuple):
+    """For N pixels."""
+
+    values: Floats  # (C, N)
+    offsets: Array  # (N,), to where the detail of each comes from: columns, plus i times rows
 
 
 def synthesise(
@@ -30,10 +39,11 @@ def synthesise(
     scope: TaskScope,
     copyable: Bools | None = None,
     pattern: Pattern | None = None,
-) -> Floats | None:
-    """Textured values for the pixels, as (C, N), or None if there is no whole patch to copy."""
+) -> Texture | None:
+    """The pixels' texture, or None if there is no whole patch to copy."""
     target_region = np.zeros(canvas.state.shape, bool)
     target_region.put(pixels, True)
+    estimate = canvas.flat.take(pixels, axis=1)
     if copyable is not None:
         canvas = match_tones(canvas, target_region, copyable, kernels)
     if pattern is not None:
@@ -50,7 +60,10 @@ def synthesise(
     # Only the tones fade in: the estimate's detail would show as a soft ring.
     copied = 1 if level.repeats else np.minimum(level.depth.take(pixels) / PARAMS.fade_depth, 1)
     values = own + copied * (field.vote(tones, shifts, PARAMS.band_sigma) - own)
-    return values + field.vote(np.subtract(canvas.planes, tones, out=tones), 0 * shifts, PARAMS.detail_sigma)
+    values += field.vote(np.subtract(canvas.planes, tones, out=tones), 0 * shifts, PARAMS.detail_sigma)
+    first = np.flatnonzero(level.depth.take(pixels) == 1)  # where the estimate is good, and hides the seam
+    values[:, first] = (values[:, first] + estimate.take(first, axis=1)) / 2
+    return Texture(values, field.offsets(pixels))
 
 
 def _arrange(

@@ -13,6 +13,7 @@ from .image.filters import (
     squared_distance,
     upsample,
 )
+from .image.lines import follow_lines
 from .image.resample import add_doubled, halve, warp
 from .linalg.cell_regression import apply_slopes, cell_products, solve_cells
 from .linalg.eigen import leading_eigenpairs
@@ -37,6 +38,7 @@ __all__ = [
     "classify_pixels",
     "connected_holes",
     "downsample",
+    "follow_lines",
     "gaussian_gram",
     "halve",
     "leading_eigenpairs",
