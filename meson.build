@@ -17,9 +17,9 @@ add_project_arguments(
 
 # Modules load in this order until a kernel is found, and the last one imports SciPy's LAPACK.
 sources = [
-  'image/biharmonic', 'image/filters', 'methods/local/local', 'image/lines', 'patches/patchmatch',
-  'image/resample', 'linalg/cell_regression', 'patches/similar', 'methods/criminisi', 'linalg/pairwise',
-  'methods/clustered/clustered',
+  'image/pixels', 'image/filters', 'image/pyramid', 'image/biharmonic', 'methods/local/targets', 'methods/local/local',
+  'image/lines', 'patches/patchmatch', 'image/resample', 'linalg/cell_regression', 'patches/similar',
+  'methods/criminisi', 'linalg/pairwise', 'methods/clustered/clustered',
 ]
 kernels = []
 foreach source : sources

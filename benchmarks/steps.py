@@ -68,7 +68,7 @@ TEXTURE_PASS: dict[str, Switch] = {
     "fading the tones in": {"texture.fade_depth": 1},
     "following the estimate near the boundary": {"texture.trust_depth": 0.1},
     "a limit on straying deeper in": {"texture.tone_tolerance": NEVER},
-    "drawing lines": {f"{LOCAL}.direct.find_lines": lambda *_: []},
+    "drawing lines": {f"{LOCAL}.plan.find_lines": lambda *_: []},
     "repeating patterns": {"texture.repeat_fit": NEVER},
 }
 

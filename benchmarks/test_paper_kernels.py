@@ -11,7 +11,6 @@ from kcfa_fast._methods.exemplar import kcca, kcfa
 from kcfa_fast._methods.exemplar.clustered import source_patches
 from kcfa_fast._methods.exemplar.criminisi import PATCH_SIZE, whole_patches
 from kcfa_fast._methods.exemplar.fill_front import start_front
-from kcfa_fast._ops.pyramid import pull_push
 from kcfa_fast.reference import _kernels as reference_kernels
 
 ROUNDS = 5
@@ -28,7 +27,7 @@ def kernels(request):
 def front_state(patch_size, components):
     canvas = Canvas.blank(*PLANES.shape)
     canvas.planes[INNER], canvas.state[INNER] = PLANES, LOST * HOLE
-    pull_push(canvas, reference_kernels)
+    reference_kernels.pull_push(canvas.planes, canvas.state)
     return start_front(canvas, patch_size, components, reference_kernels)
 
 

@@ -12,6 +12,7 @@ from scipy.ndimage import gaussian_filter
 from skimage import data
 
 import kcfa_fast
+from kcfa_fast._kernels.loader import in_use
 from kcfa_fast._methods.local.bands import group_channels
 
 SHARP = data.camera()[100:196, 200:296].astype(float)
@@ -39,7 +40,7 @@ def test_unrelated_bands_are_filled_as_if_alone(inpaint):
 
 def test_a_photographs_colours_and_an_opaque_alpha_share_one_fill():
     image = np.dstack([photo(96, 96), np.full((96, 96), 255)])
-    assert [group.channels for group in group_channels(canvas_of(image, MASK))] == [[0, 1, 2, 3]]
+    assert [group.channels for group in group_channels(canvas_of(image, MASK), in_use())] == [[0, 1, 2, 3]]
 
 
 @pytest.mark.parametrize("other", [3, 0], ids=["unrelated", "related"])

@@ -22,7 +22,6 @@ from kcfa_fast._methods.exemplar import kcca, kcfa
 from kcfa_fast._methods.exemplar.clustered import source_patches
 from kcfa_fast._methods.exemplar.criminisi import whole_patches
 from kcfa_fast._methods.exemplar.fill_front import start_front
-from kcfa_fast._ops.pyramid import pull_push
 from kcfa_fast.decomposition import KCCA, KCFA
 from kcfa_fast.reference import _kernels as reference_kernels
 from kcfa_fast.reference._kernels.methods.clustered.clustering import Training, kcfa_weights
@@ -38,7 +37,7 @@ MEMBERS = np.arange(3, 40, 3)
 def front_state(planes, mask, patch_size, components):
     canvas = Canvas.blank(*planes.shape)
     canvas.planes[INNER], canvas.state[INNER] = planes, mask * HOLE
-    pull_push(canvas, reference_kernels)
+    reference_kernels.pull_push(canvas.planes, canvas.state)
     canvas.repeat_edges()
     return start_front(canvas, patch_size, components, reference_kernels)
 

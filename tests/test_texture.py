@@ -15,7 +15,6 @@ from skimage import data
 import kcfa_fast
 from kcfa_fast import reference
 from kcfa_fast._core.parallel import TaskScope, WorkerPool
-from kcfa_fast._ops.pyramid import pull_push
 from kcfa_fast._ops.texture.nnf import Search
 from kcfa_fast._ops.texture.synthesis import synthesise
 
@@ -81,7 +80,7 @@ def test_backends_give_one_estimate_the_same_texture(kernels):
         np.ones((1, 1), np.float32),
         TaskScope(WorkerPool(1, None, 1), 1, 1),
     )
-    pull_push(canvas, kernels)
+    kernels.pull_push(canvas.planes, canvas.state)
     error = np.ones_like(canvas.planes[0])
     ours, theirs = (
         synthesise(canvas, canvas.holes, axes, error, Search(2, 0), k, scope)

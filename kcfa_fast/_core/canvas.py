@@ -29,6 +29,10 @@ class Canvas:
         canvas.planes[INNER], canvas.state[INNER] = planes, state
         return canvas
 
+    def blank_at_half_size(self) -> "Canvas":
+        channels, height, width = self.planes[INNER].shape
+        return Canvas.blank(channels, (height + 1) // 2, (width + 1) // 2)
+
     def crop(self, box: Box) -> "Canvas":
         """A copy of a box that lies inside the padding."""
         return Canvas.padded(self.planes[:, box[0], box[1]], self.state[box])

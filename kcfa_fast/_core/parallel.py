@@ -9,11 +9,13 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from .types import Progress
 
 Item = TypeVar("Item")
+First = TypeVar("First")
+Second = TypeVar("Second")
 PART_STEPS = 1000  # in which a part of a job reports its progress
 REPORT_INTERVAL = 0.1  # seconds, while the calling thread waits for a long task
 
@@ -115,3 +117,15 @@ class TaskScope(NamedTuple):
     def run(self, task: Callable[[Item], object], items: Sequence[Item]) -> None:
         """Call the task on each item, in any order, and count this part as done."""
         self.pool.run(task, items, self.work, self.threads)
+
+    def both(self, one: Callable[[], First], other: Callable[[], Second]) -> tuple[First, Second]:
+        """The results of two independent calls, which are made at once if there is a thread to spare."""
+        if self.threads == 1:
+            return one(), other()
+        results: list[Any] = [one, other]
+        self.pool.run(partial(_call_in_place, results), (0, 1), 0, self.threads)
+        return results[0], results[1]
+
+
+def _call_in_place(calls: list[Any], number: int) -> None:
+    calls[number] = calls[number]()

@@ -50,6 +50,21 @@ class RegressionParams(NamedTuple):
     outlier_ratio: float
 
 
+class TargetPixels(NamedTuple):
+    """The N missing pixels of one level."""
+
+    coordinates: Pixels  # (2, N)
+    cells: Pixels
+    wanted: Bools  # those that need a target
+    isolated: Bools
+
+
+class TargetParams(NamedTuple):
+    searches: Array  # the full, low-contrast and isolated `SearchParams`, as rows of C ints
+    low_contrast: float
+    tile: int  # side; no search reaches across a tile
+
+
 class TracingParams(NamedTuple):
     steps: int  # along a line, at most
     alike: float  # the likeness of profiles that counts as a find, from 0 for unrelated to 1

@@ -11,7 +11,7 @@ from kcfa_fast._core.parallel import TaskScope
 from kcfa_fast._core.types import Bytes, Floats, Pixels
 from kcfa_fast._kernels.protocol import Kernels
 
-from .pyramid import downsample_round, pull_push
+from .pyramid import downsample_round
 
 THREADED_PIXELS = 1500  # fewer are interpolated faster than a thread can be woken
 SHALLOW = 6  # conjugate gradients converge in a hole this deep
@@ -47,7 +47,7 @@ def interpolate_deep(canvas: Canvas, pixels: Pixels, kernels: Kernels, scope: Ta
     state.put(pixels, HOLE)
     if kernels.squared_distance(state == KNOWN, SHALLOW + 1).take(pixels).max(initial=0) > SHALLOW**2:
         coarse = downsample_round(Canvas(canvas.planes, state), pixels, kernels)
-        pull_push(coarse, kernels)
+        kernels.pull_push(coarse.planes, coarse.state)
         interpolate_deep(coarse, coarse.holes, kernels, scope)
         kernels.upsample(coarse.planes, canvas.planes, pixels)
     interpolate(canvas.planes, canvas.state, pixels, DEEP, kernels, scope)

@@ -27,7 +27,7 @@ class Reduced(NamedTuple):
         return cls(Canvas(planes, (canvas.state == OUTSIDE) * np.uint8(OUTSIDE)), 1)
 
     def halved(self, kernels: Kernels) -> "Reduced":
-        return Reduced(downsampled(self.canvas, kernels)[0], 2 * self.scale)
+        return Reduced(downsampled(self.canvas, kernels), 2 * self.scale)
 
     def depth(self, kernels: Kernels) -> float:
         """Of the hole, as far as the distance kernel can measure."""

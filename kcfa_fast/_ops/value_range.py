@@ -13,8 +13,13 @@ def highest_and_lowest(bounds: Floats) -> tuple[Floats, Floats]:
     return bounds[: len(bounds) // 2], -bounds[len(bounds) // 2 :]
 
 
+def known_range(extremes: Floats) -> Floats:
+    """The bounds of all the cells, as one column."""
+    return extremes.max(axis=(1, 2))[:, None] * INSIDE
+
+
 def within_known_range(values: Floats, extremes: Floats, nearby: Floats | None = None) -> Floats:
     """Clip (C, N) values to the range of all the cells, and to each pixel's own unless it is NaN."""
-    limits = extremes.max(axis=(1, 2))[:, None] * INSIDE
+    limits = known_range(extremes)
     highest, lowest = highest_and_lowest(limits if nearby is None else np.fmin(nearby, limits))
     return np.minimum(np.maximum(values, lowest), highest)

@@ -9,6 +9,7 @@ import numpy as np
 from kcfa_fast._core.canvas import INNER, Canvas
 from kcfa_fast._core.constants import PAD
 from kcfa_fast._core.types import Array, Bools, Floats
+from kcfa_fast._kernels.protocol import Kernels
 
 from .window import Crop
 
@@ -21,9 +22,9 @@ LARGEST_UINT64 = math.nextafter(2.0**64, 0)
 class RegionNormaliser:
     """A crop's canvas, and the way back from it. Each channel has an offset, and a power of two as scale."""
 
-    def __init__(self, crop: Crop) -> None:
+    def __init__(self, crop: Crop, kernels: Kernels) -> None:
         values = crop.values
-        self._dtype = values.dtype
+        self._dtype, self._kernels = values.dtype, kernels
         self.canvas = Canvas.blank(values.shape[2], *crop.state.shape)
         self.canvas.state[INNER] = crop.state
 
@@ -46,10 +47,10 @@ class RegionNormaliser:
         return planes
 
     def _encode(self, values: Array, usable: Bools, planes: Floats, inner: Any) -> None:
-        if values.dtype.kind != "f" and values.dtype.itemsize <= 2:  # float32 holds these exactly
-            planes[inner] = values.transpose(2, 0, 1)
-            planes -= self._offsets[:, None, None].astype(np.float32)
-            planes *= np.ldexp(np.float32(1), np.negative(self._exponents))[:, None, None]
+        if _is_narrow_integer(values.dtype):
+            dtype = np.int16 if values.dtype.kind == "i" else f"u{values.itemsize}"
+            offsets, scales = self._offsets.astype(np.float32), np.exp2(np.negative(self._exponents), dtype="f4")
+            self._kernels.to_planes(np.require(values, dtype, "A"), offsets, scales, planes[inner])
             return
         with np.errstate(all="ignore"):  # what lies under the mask may be anything
             for channel, plane in enumerate(planes[inner]):
@@ -112,10 +113,14 @@ def _restored(steps: Array, scales: Array, offsets: Array) -> Array:
         steps = np.rint(steps * scales)
         sizes = np.minimum(np.abs(steps), LARGEST_UINT64).astype(np.uint64)
         return (offsets.astype(np.uint64) + np.where(steps < 0, -sizes, sizes)).astype(dtype)
+    low, high = _range_of(dtype)
+    if _is_narrow_integer(dtype):
+        restored = steps * scales.astype(steps.dtype)
+        restored += offsets
+        return np.rint(restored, out=restored).clip(low, high, out=restored).astype(dtype)
     # Halved until they are clipped, values near the largest float64 cannot overflow.
     halves = steps * (scales / 2)
     halves += offsets.astype(np.float64) / 2
-    low, high = _range_of(dtype)
     restored = np.clip(halves, low / 2, high / 2, out=halves)
     restored *= 2
     return (restored if dtype.kind == "f" else np.rint(restored, out=restored)).astype(dtype)
@@ -124,6 +129,11 @@ def _restored(steps: Array, scales: Array, offsets: Array) -> Array:
 def _limited(exponent: int, dtype: np.dtype[Any]) -> int:
     limit = np.finfo(np.promote_types(dtype, np.float32)).maxexp - 2
     return min(max(exponent, -limit), limit)
+
+
+def _is_narrow_integer(dtype: np.dtype[Any]) -> bool:
+    """Whether float32 holds the dtype's values with bits to spare."""
+    return dtype.kind != "f" and dtype.itemsize <= 2
 
 
 def _is_wide_integer(dtype: np.dtype[Any]) -> bool:

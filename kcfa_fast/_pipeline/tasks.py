@@ -112,7 +112,7 @@ def _fill_region(
     kept, classes = np.empty((2, *count)) if others.are_video else None, []
     for channels, is_class_map in split_by_kind(crop, options.categorical):
         part, named = crop.select(channels), [numbers[channel] for channel in channels]
-        coding = (Indicators if is_class_map else RegionNormaliser)(part)
+        coding = Indicators(part) if is_class_map else RegionNormaliser(part, kernels)
         canvas, scope = coding.canvas, TaskScope(pool, threads, task.missing * len(channels) / len(values))
         holes = canvas.holes
         variance: Floats | None

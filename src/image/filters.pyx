@@ -1,21 +1,43 @@
-"""Whole-plane filters: distances, blurs, pyramids and statistics of cells."""
+"""Whole-plane filters: distances, blurs and statistics of cells."""
 import numpy as np
 
 from cpython.exc cimport PyErr_CheckSignals
-from image.constants cimport BLUR_REACH, CELL, EXCLUDED, HOLE, KNOWN, OUTSIDE, PAD, SEEDED
+from image.constants cimport BLUR_REACH, CELL, EXCLUDED, HOLE, KNOWN, OUTSIDE, PAD, UNFILLED
 from libc.math cimport INFINITY, expf
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
 from simd.vector cimport LANES, load, splat, store, vec, vmax
 
 __all__ = [
-    "blur", "cell_energies", "cell_extremes", "classify_pixels", "connected_holes", "downsample", "maximum",
-    "project", "squared_distance", "upsample",
+    "blur", "cell_energies", "cell_extremes", "classify_pixels", "connected_holes", "maximum", "project",
+    "squared_distance",
 ]
 
 assert CELL == 4, "the loops over a cell's columns are written out"
 
 cdef enum:
     MAX_REACH = 63  # of a separable filter
+    RUN = 64  # pixels of a row whose distances are found together
+    GROUP = 4  # vectors that are filtered together, to hide the latency of a sum
+
+
+cdef inline void nearest_along(const short* line, short cap, short* out) noexcept nogil:
+    """For a run of pixels: the least sum of a nearby pixel's value and its squared distance."""
+    cdef short[RUN] least
+    cdef short farthest = 0, dx = 1, shift, step
+    cdef Py_ssize_t x
+    for x in range(RUN):
+        least[x] = line[x]
+        farthest = max(farthest, least[x])
+    while dx * dx < farthest:
+        for step in range(min(<short>3, <short>(cap - dx))):
+            shift = dx * dx
+            for x in range(RUN):
+                least[x] = min(least[x], <short>(min(line[x - dx], line[x + dx]) + shift))
+            dx += 1
+        farthest = 0
+        for x in range(RUN):
+            farthest = max(farthest, least[x])
+    memcpy(out, least, sizeof(least))
 
 
 def squared_distance(const unsigned char[:, ::1] marked, int cap):
@@ -23,13 +45,14 @@ def squared_distance(const unsigned char[:, ::1] marked, int cap):
     cdef Py_ssize_t height = marked.shape[0], width = marked.shape[1], y, x
     result = np.empty((height, width), np.int16)
     cdef short[:, ::1] out = result
-    cdef short[::1] buffer = np.empty(width + 2 * cap, np.int16)
+    cdef short[::1] buffer = np.empty(width + 2 * cap + RUN, np.int16)
     buffer[:] = cap * cap
     cdef short* line = &buffer[cap]
     cdef const unsigned char* marks
     cdef short* row
     cdef short* beside
-    cdef short dx, farthest, limit = cap, shift
+    cdef short limit = cap
+    cdef short[RUN] run
     with nogil:
         for y in range(height):
             row, marks, beside = &out[y, 0], &marked[y, 0], &out[y - 1, 0] if y else line
@@ -40,23 +63,19 @@ def squared_distance(const unsigned char[:, ::1] marked, int cap):
             for x in range(width):
                 row[x] = min(row[x], <short>(beside[x] + 1))
         for y in range(height):
-            row, farthest = &out[y, 0], 0
+            row = &out[y, 0]
             for x in range(width):
-                row[x] = line[x] = row[x] * row[x]
-                farthest = max(farthest, row[x])
-            dx = 1
-            while dx * dx < farthest:
-                shift, farthest = dx * dx, 0
-                for x in range(width):
-                    row[x] = min(row[x], <short>(min(line[x - dx], line[x + dx]) + shift))
-                    farthest = max(farthest, row[x])
-                dx += 1
+                line[x] = row[x] * row[x]
+            for x from 0 <= x < width by RUN:
+                nearest_along(line + x, cap, run)
+                if x + RUN <= width:
+                    memcpy(row + x, run, sizeof(run))
+                else:
+                    memcpy(row + x, run, (width - x) * sizeof(short))
     return result
 
 
-def classify_pixels(
-    const unsigned char[:, ::1] state, int cap, unsigned char unfilled, float in_hole, float in_excluded,
-):
+def classify_pixels(const unsigned char[:, ::1] state, int cap, float in_hole, float in_excluded):
     """Each pixel's weight class, and a stack of one plane of 1, with more where pixels are not known."""
     cdef Py_ssize_t size = state.shape[0] * state.shape[1], i
     weight_classes = np.empty((state.shape[0], state.shape[1]), np.uint8)
@@ -67,14 +86,14 @@ def classify_pixels(
     cdef unsigned char* label = &label_view[0, 0]
     cdef float* value = &plane_view[0, 0, 0]
     for i in range(size):
-        label[i] = (s[i] > KNOWN) & (s[i] < EXCLUDED)
+        label[i] = s[i] == HOLE
     cdef const short[:, ::1] distance_view = squared_distance(weight_classes, cap)
     cdef const short* distance = &distance_view[0, 0]
     with nogil:
         for i in range(size):
-            label[i] = (s[i] == KNOWN) * distance[i] + label[i] * (s[i] - HOLE + unfilled)
+            label[i] = (s[i] == KNOWN) * distance[i] + label[i] * UNFILLED
         for i in range(size):
-            value[i] = 1 + (label[i] >= unfilled) * in_hole + (s[i] == EXCLUDED) * in_excluded
+            value[i] = 1 + (label[i] >= UNFILLED) * in_hole + (s[i] == EXCLUDED) * in_excluded
     return weight_classes, plane
 
 
@@ -85,21 +104,21 @@ def connected_holes(const unsigned char[:, ::1] state, const Py_ssize_t[::1] see
     cdef Py_ssize_t width = state.shape[1], size = 0, count = 0, done = 0, end = 0, length = 0, i, d, other
     cdef Py_ssize_t[8] moves = [-width, -1, 1, width, -width - 1, -width + 1, width - 1, width + 1]
     for i in range(state.shape[0] * width):
-        size += (s[i] == HOLE) | (s[i] == SEEDED)
+        size += s[i] == HOLE
     members, boundary = np.empty(size, np.intp), np.empty(4 * size + 1, np.intp)
     starts = np.zeros((2, seeds.shape[0] + 1), np.intp)
     cdef Py_ssize_t[::1] queue = members, beside = boundary
     cdef Py_ssize_t[:, ::1] ends = starts
     with nogil:
         for i in range(seeds.shape[0]):
-            if s[seeds[i]] != HOLE and s[seeds[i]] != SEEDED:
+            if s[seeds[i]] != HOLE:
                 continue
             queue[end], s[seeds[i]] = seeds[i], OUTSIDE
             end += 1
             while done < end:
                 for d in range(8):
                     other = queue[done] + moves[d]
-                    if s[other] == HOLE or s[other] == SEEDED:
+                    if s[other] == HOLE:
                         queue[end], s[other] = other, OUTSIDE
                         end += 1
                     elif d < 4:
@@ -136,19 +155,23 @@ cdef inline void filter_line(
     bint largest,
 ) noexcept nogil:
     """Combine the lines that lie 0 to ``reach`` steps before and after one, a vector at a time."""
-    cdef Py_ssize_t x, k, start
-    cdef vec total
+    cdef Py_ssize_t x, k, v, start
+    cdef Py_ssize_t[GROUP] places
+    cdef vec[GROUP] totals
     cdef float one
-    for start from 0 <= start < (n if n >= LANES else 0) by LANES:
-        x = min(start, n - LANES)  # the last vector overlaps the one before
-        total = splat(taps[0]) * load(before[0] + x)
-        if largest:
-            for k in range(1, reach + 1):
-                total = vmax(total, vmax(load(before[k] + x), load(after[k] + x)))
-        else:
-            for k in range(1, reach + 1):
-                total = total + splat(taps[k]) * (load(before[k] + x) + load(after[k] + x))
-        store(out + x, total)
+    for start from 0 <= start < (n if n >= LANES else 0) by GROUP * LANES:
+        for v in range(GROUP):
+            places[v] = min(start + v * LANES, n - LANES)  # the last vectors overlap those before
+            totals[v] = splat(taps[0]) * load(before[0] + places[v])
+        for k in range(1, reach + 1):
+            for v in range(GROUP):
+                x = places[v]
+                if largest:
+                    totals[v] = vmax(totals[v], vmax(load(before[k] + x), load(after[k] + x)))
+                else:
+                    totals[v] = totals[v] + splat(taps[k]) * (load(before[k] + x) + load(after[k] + x))
+        for v in range(GROUP):
+            store(out + places[v], totals[v])
     for x in range(n if n < LANES else 0):
         one = taps[0] * before[0][x]
         for k in range(1, reach + 1):
@@ -203,67 +226,6 @@ def blur(planes, float sigma):
 def maximum(planes, int reach):
     """The maximum of each plane within a square."""
     return separable(planes, np.ones(reach + 1, np.float32), True)
-
-
-def downsample(
-    const float[:, :, ::1] planes, const unsigned char[:, ::1] state, float[:, :, ::1] coarse,
-    unsigned char[:, ::1] coarse_state,
-):
-    """Average the known pixels of each 2 x 2 block, and return how many blocks have none.
-
-    A block takes its lowest state, so one known pixel makes it known.
-    """
-    cdef Py_ssize_t width = coarse.shape[2] - 2 * PAD, stride = planes.shape[2], c, y, x, unknown = 0
-    cdef float[:, ::1] buffer = np.empty((5, width), np.float32)
-    cdef float* shares = &buffer[0, 0]
-    cdef const unsigned char* s
-    cdef const float* v
-    cdef unsigned char* lowest
-    cdef float* out
-    cdef float* share = &buffer[4, 0]
-    cdef int count
-    with nogil:
-        for y in range(coarse.shape[1] - 2 * PAD):
-            s, lowest = &state[PAD + 2 * y, PAD], &coarse_state[PAD + y, PAD]
-            for x in range(width):
-                lowest[x] = min(min(s[2 * x], s[2 * x + 1]), min(s[stride + 2 * x], s[stride + 2 * x + 1]))
-            for x in range(2 * width):
-                shares[x] = s[x] == KNOWN
-            for x in range(2 * width):
-                shares[2 * width + x] = s[stride + x] == KNOWN
-            count = 0
-            for x in range(width):
-                share[x] = shares[2 * x] + shares[2 * x + 1]
-                share[x] += shares[2 * (width + x)] + shares[2 * (width + x) + 1]
-                count += share[x] == 0
-                share[x] = 1 / max(share[x], <float>1)
-            unknown += count
-            for c in range(planes.shape[0]):
-                v, out = &planes[c, PAD + 2 * y, PAD], &coarse[c, PAD + y, PAD]
-                for x in range(width):
-                    out[x] = share[x] * (
-                        v[2 * x] * shares[2 * x] + v[2 * x + 1] * shares[2 * x + 1]
-                        + v[stride + 2 * x] * shares[2 * (width + x)]
-                        + v[stride + 2 * x + 1] * shares[2 * (width + x) + 1]
-                    )
-    return unknown
-
-
-def upsample(const float[:, :, ::1] coarse, float[:, :, ::1] planes, const Py_ssize_t[::1] pixels):
-    """Set the listed pixels by bilinear interpolation from planes of half the size."""
-    cdef unsigned width = planes.shape[2]
-    cdef Py_ssize_t i, c, y, x, near_y, near_x, far_y, far_x
-    with nogil:
-        for i in range(pixels.shape[0]):
-            y, x = <unsigned>pixels[i] // width, <unsigned>pixels[i] % width
-            near_y, near_x = (y + PAD) // 2, (x + PAD) // 2
-            far_y = min(max(near_y + 2 * (y & 1) - 1, <Py_ssize_t>PAD), coarse.shape[1] - PAD - 1)
-            far_x = min(max(near_x + 2 * (x & 1) - 1, <Py_ssize_t>PAD), coarse.shape[2] - PAD - 1)
-            for c in range(planes.shape[0]):
-                planes[c, y, x] = (
-                    9 * coarse[c, near_y, near_x] + 3 * (coarse[c, far_y, near_x] + coarse[c, near_y, far_x])
-                    + coarse[c, far_y, far_x]
-                ) / 16
 
 
 def cell_extremes(const float[:, :, ::1] planes, const unsigned char[:, ::1] state):

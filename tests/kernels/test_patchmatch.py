@@ -6,7 +6,6 @@ from scenes import canvas_of, disc, photo
 
 from kcfa_fast._core.constants import HOLE
 from kcfa_fast._core.parallel import TaskScope, WorkerPool
-from kcfa_fast._ops.pyramid import pull_push
 from kcfa_fast._ops.texture.features import FeatureLevel
 from kcfa_fast._ops.texture.nnf import NearestNeighbourField, Search
 from kcfa_fast.reference import _kernels as reference_kernels
@@ -15,7 +14,7 @@ from kcfa_fast.reference import _kernels as reference_kernels
 def searched(backend, y, x, turn):
     image = photo(70, 75) / 32 + np.random.default_rng(0).normal(0, 0.1, (70, 75, 3))
     canvas = canvas_of(image, disc(image.shape, 14, y, x))
-    pull_push(canvas, reference_kernels)
+    reference_kernels.pull_push(canvas.planes, canvas.state)
     level = FeatureLevel.of(
         canvas, canvas.state == HOLE, np.eye(3, dtype=np.float32), canvas.planes[0], reference_kernels
     )

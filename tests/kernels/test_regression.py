@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from kcfa_fast._methods.local.targets import place_targets, schedule
 from numpy.testing import assert_allclose, assert_array_equal
 from scenes import canvas_of, photo, strokes
 from scipy.linalg import solve
@@ -16,9 +17,7 @@ from kcfa_fast._core.canvas import INNER
 from kcfa_fast._core.constants import CELL, EXCLUDED, PAD
 from kcfa_fast._methods.local.buffers import ERROR_TERMS, allocate_buffers
 from kcfa_fast._methods.local.params import PRESETS
-from kcfa_fast._methods.local.targets import place_targets, schedule
 from kcfa_fast._ops.principal_axes import principal_axes
-from kcfa_fast._ops.pyramid import pull_push
 from kcfa_fast.reference import _kernels as reference_kernels
 from kcfa_fast.reference._kernels.methods.local.local import X, Y, neighbour_weights, trend_operator
 from kcfa_fast.reference._kernels.patches.knn import SearchSpace
@@ -27,7 +26,7 @@ from kcfa_fast.reference._kernels.patches.knn import SearchSpace
 def buffers_of(image, mask, params, smoothness=0.5):
     canvas = canvas_of(image / 32 + np.random.default_rng(0).normal(0, 0.1, image.shape), mask)
     canvas.state[INNER][:6, :9] = EXCLUDED
-    pull_push(canvas, reference_kernels)
+    reference_kernels.pull_push(canvas.planes, canvas.state)
     extremes = reference_kernels.cell_extremes(canvas.planes, canvas.state)
     grid = np.full([side // CELL for side in canvas.state.shape], smoothness, np.float32)
     return canvas, allocate_buffers(

@@ -11,7 +11,6 @@ from kcfa_fast._core.constants import KNOWN, SAMPLE_BLOCK
 from kcfa_fast._core.options import Options
 from kcfa_fast._kernels.arguments import ClusteredParams, FillFrontState, SourcePatches
 from kcfa_fast._kernels.protocol import ClusteredFiller, Kernels
-from kcfa_fast._ops.pyramid import pull_push
 from kcfa_fast._ops.value_range import NEARBY_CELLS, within_known_range
 
 from .fill_front import start_front
@@ -25,7 +24,7 @@ def clustered(
 ) -> Iterator[tuple[FillFrontState, ClusteredFiller]]:
     """The smooth guess made here stays wherever no patch reaches, or there is nothing to learn from."""
     extremes = kernels.cell_extremes(canvas.planes, canvas.state)
-    pull_push(canvas, kernels)
+    kernels.pull_push(canvas.planes, canvas.state)
     canvas.repeat_edges()
     front = start_front(canvas, params.patch_size, 1, kernels)
     yield front, kernels.ClusteredFiller(front, source_patches(front, params, kernels), params)

@@ -8,7 +8,6 @@ from kcfa_fast._core.options import Options
 from kcfa_fast._core.parallel import TaskScope
 from kcfa_fast._core.types import Bools
 from kcfa_fast._kernels.protocol import Kernels
-from kcfa_fast._ops.pyramid import pull_push
 from kcfa_fast._ops.value_range import within_known_range
 
 from .fill_front import PAUSE, fill_in_order, start_front
@@ -28,7 +27,7 @@ def fill(canvas: Canvas, options: Options, kernels: Kernels, scope: TaskScope, r
             break
     if not copied.all():  # nothing to copy, or a hole that touches no known pixel
         canvas.state.put(holes[copied], KNOWN)
-        pull_push(canvas, kernels)
+        kernels.pull_push(canvas.planes, canvas.state)
     canvas.put(holes, within_known_range(canvas.flat.take(holes, axis=1), extremes))
 
 

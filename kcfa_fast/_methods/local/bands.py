@@ -12,6 +12,7 @@ import numpy as np
 from kcfa_fast._core.canvas import Canvas
 from kcfa_fast._core.constants import KNOWN
 from kcfa_fast._core.types import Array, Floats
+from kcfa_fast._kernels.protocol import Kernels
 
 # The least correlation of a channel's curvature with its group's. A band then loses at most about 4%, or 1%.
 COLOUR_CORRELATION = 0.85  # for three or four channels
@@ -25,13 +26,16 @@ class RelatedChannels(NamedTuple):
     shares: Floats  # (C, 1): each channel's squared error, over the mean of the group's
 
 
-def group_channels(canvas: Canvas, splits: bool = True) -> list[RelatedChannels]:
+def group_channels(canvas: Canvas, kernels: Kernels, splits: bool = True) -> list[RelatedChannels]:
     """Split the channels into groups, by how they vary beside the holes."""
     if (count := len(canvas.planes)) == 1 or not splits:
         return [RelatedChannels(list(range(count)), np.ones((count, 1), np.float32))]
-    slope, curvature = _covariances(canvas)
+    slope, curvature = _covariances(canvas, kernels)
     energies = curvature.diagonal()
     least = COLOUR_CORRELATION if len(energies) in (3, 4) else BAND_CORRELATION
+    every = list(range(count))
+    if energies.all() and _followers(every, slope, curvature, least) == every:
+        return [RelatedChannels(every, _shares(energies))]
     # Two channels that follow one component lie within twice its angle of each other.
     related = curvature**2 >= (2 * least**2 - 1) ** 2 * np.outer(energies, energies)
     waiting, groups = energies > 0, []
@@ -52,24 +56,16 @@ def group_channels(canvas: Canvas, splits: bool = True) -> list[RelatedChannels]
     return [RelatedChannels(sorted(members), _shares(energies[sorted(members)])) for members in groups]
 
 
-def _covariances(canvas: Canvas) -> tuple[Array, Array]:
+def _covariances(canvas: Canvas, kernels: Kernels) -> Array:
     """Of the channels' first differences, and of their Laplacians, at a sample of pixels near the holes."""
-    state, flat, boundary = canvas.state, canvas.flat, canvas.boundary
-    centres = canvas.neighbours(boundary).ravel()
-    centres = centres[state.take(centres) == KNOWN]
-    beside = canvas.neighbours(centres)
-    whole = (state.take(beside) == KNOWN).all(axis=0)
-    if np.count_nonzero(whole) < FEWEST_STENCILS:
-        changes = np.diff(flat.take(np.concatenate([boundary, centres]), axis=1).astype(np.float64))
-        return (_products(changes),) * 2
-    changes = flat.take(beside[:, whole], axis=1) - flat.take(centres[whole], axis=1)[:, None]
-    changes, laplacians = changes.reshape(len(flat), -1).astype(np.float64), changes.sum(1, np.float64)
-    return _products(changes), _products(laplacians)
-
-
-def _products(rows: Array) -> Array:
-    """``rows @ rows.T`` without BLAS, whose threads would spin on and take the cores from ours."""
-    return np.einsum("ai,bi->ab", rows, rows)
+    sums, count = kernels.covariances(canvas.planes, canvas.state, canvas.boundary)
+    if count >= FEWEST_STENCILS:
+        return sums
+    beside = canvas.neighbours(canvas.boundary).ravel()
+    pixels = np.concatenate([canvas.boundary, beside[canvas.state.take(beside) == KNOWN]])
+    changes = np.diff(canvas.flat.take(pixels, axis=1).astype(np.float64))
+    # Without BLAS, whose threads would spin on and take the cores from ours.
+    return np.array([np.einsum("ai,bi->ab", changes, changes)] * 2)
 
 
 def _followers(members: list[int], slope: Array, curvature: Array, least: float) -> list[int]:

@@ -1,13 +1,14 @@
 """The planes that the regression reads and writes, for one level of the pyramid."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from kcfa_fast._core.canvas import Canvas
-from kcfa_fast._core.constants import UNFILLED
-from kcfa_fast._core.types import Floats
+from kcfa_fast._core.types import Bytes, Floats
 from kcfa_fast._kernels.arguments import RegressionBuffers
 from kcfa_fast._kernels.protocol import Kernels
-from kcfa_fast._ops.value_range import highest_and_lowest
+from kcfa_fast._ops.value_range import NEARBY_CELLS, known_range
 
 from .params import RING_CAP, LocalParams
 
@@ -17,30 +18,44 @@ PATCH_CELLS = 2  # a patch reaches this many cells from its centre's
 ERROR_TERMS = 3  # the neighbours' distance, which may be had alone; residual variance; disagreement
 
 
+class Survey(NamedTuple):
+    """What depends on the known pixels alone."""
+
+    weight_classes: Bytes  # these three as in `RegressionBuffers`
+    penalty: Floats
+    spread: Floats
+    bounds: Floats  # a column for each cell's surroundings, and two more for the whole canvas
+
+
+def survey(state: Bytes, extremes: Floats, params: LocalParams, kernels: Kernels) -> Survey:
+    classes, missing = kernels.classify_pixels(
+        state, RING_CAP, params.hole_penalty, EXCLUDED_WEIGHT * params.hole_penalty
+    )
+    in_patch, overall = kernels.maximum(extremes, PATCH_CELLS), known_range(extremes)
+    highest, negated = in_patch.reshape(2, -1, *in_patch.shape[1:])
+    nearby = kernels.maximum(in_patch, NEARBY_CELLS - PATCH_CELLS).reshape(len(extremes), -1)
+    return Survey(
+        classes,
+        kernels.blur(missing, MISSING_SIGMA)[0],
+        np.maximum.reduce(highest + negated, initial=0),
+        np.minimum(np.concatenate([nearby, overall, overall], axis=1), overall),
+    )
+
+
 def allocate_buffers(
-    canvas: Canvas,
-    axes: Floats,
-    smoothness: Floats,
-    extremes: Floats,
-    params: LocalParams,
-    error_terms: int,
-    kernels: Kernels,
+    canvas: Canvas, axes: Floats, smoothness: Floats, known: Survey, error_terms: int, kernels: Kernels
 ) -> RegressionBuffers:
     channels = len(canvas.planes)
     canvas.repeat_edges()
-    classes, missing = kernels.classify_pixels(
-        canvas.state, RING_CAP, UNFILLED, params.hole_penalty, EXCLUDED_WEIGHT * params.hole_penalty
-    )
-    highest, lowest = highest_and_lowest(kernels.maximum(extremes, PATCH_CELLS))
     # The running averages share one block, which is large enough for the system's big pages.
     averages = np.zeros((channels + 1 + error_terms, *canvas.state.shape), np.float32)
     return RegressionBuffers(
         planes=canvas.planes,
         components=kernels.project(axes, canvas.planes),
         axes=axes,
-        weight_classes=classes,
-        penalty=kernels.blur(missing, MISSING_SIGMA)[0],
-        spread=np.maximum.reduce(highest - lowest, initial=0),
+        weight_classes=known.weight_classes,
+        penalty=known.penalty,
+        spread=known.spread,
         smoothness=smoothness,
         residual=averages[:channels],
         confidence=averages[channels],

@@ -21,10 +21,9 @@ from .estimate import Assessment
 from .holes import Holes
 from .params import PRESETS
 from .plain import Boundaries, PlainHole, grain
-from .plan import TexturePlan
+from .plan import COLOURS, TexturePlan
 from .unbounded import mirror_known
 
-COLOURS = 3  # principal components that the texture pass compares
 MOSTLY_EXACT = 0.9  # the share of plain interpolation in an estimate, from which its data has no texture
 
 

@@ -13,16 +13,16 @@ from kcfa_fast._kernels.protocol import Kernels
 from kcfa_fast._ops.lines.pairs import Line, find_lines
 from kcfa_fast._ops.lines.ribbons import draw_lines
 from kcfa_fast._ops.principal_axes import principal_axes
-from kcfa_fast._ops.pyramid import pull_push, spread_from
+from kcfa_fast._ops.pyramid import spread_from
 from kcfa_fast._ops.reduced import Reduced
 from kcfa_fast._ops.texture.repeats import find_pattern
 from kcfa_fast._ops.value_range import within_known_range
 
-from .deep import COLOURS, add_texture
+from .deep import add_texture
 from .estimate import estimate
 from .holes import Holes
 from .params import PRESETS
-from .plan import TexturePlan, plan_texture
+from .plan import TexturePlan, plan_texture, texture_region
 
 TEXTURE_SHARE = 0.5  # of the work
 LINE_DOUBT = 0.5  # of a fill's squared difference from a smooth one, that lines add to its variance
@@ -38,12 +38,12 @@ class Fill(NamedTuple):
 
 def fill_directly(canvas: Canvas, options: Options, kernels: Kernels, scope: TaskScope) -> Fill:
     holes = Holes(canvas, PRESETS[options.quality].thin_depth, kernels)
-    plan = plan_texture(canvas, holes, options.texture, kernels)
-    if plan is not None and holes.any_deep and not options.texture_from:
-        small = Reduced.of(canvas, holes.pixels[plan.region], principal_axes(canvas, COLOURS), kernels)
-        plan = plan._replace(pattern=find_pattern(small, kernels))
-        if plan.pattern is None and (lines := find_lines(small, kernels)):
-            return _fill_with_lines(canvas, holes, plan, lines, options, kernels, scope)
+    region = texture_region(holes, options.texture)
+    if region is None:
+        return _fill(canvas, holes, None, options, kernels, scope)
+    plan, lines = plan_texture(canvas, holes, region, not options.texture_from, kernels, scope)
+    if lines:
+        return _fill_with_lines(canvas, holes, plan, lines, options, kernels, scope)
     return _fill(canvas, holes, plan, options, kernels, scope)
 
 
@@ -79,7 +79,7 @@ def _fill_with_lines(
     given.put(own_holes.pixels, True)
     spread_from(spread, given, kernels)
     smooth = Canvas(canvas.planes.copy(), canvas.state)
-    pull_push(smooth, kernels)
+    kernels.pull_push(smooth.planes, smooth.state)
     added = _local_change(canvas, holes.pixels, smooth.flat.take(holes.pixels, axis=1), kernels)
     return Fill(spread.flat.take(holes.pixels, axis=1) + LINE_DOUBT * added, offsets)
 

@@ -43,9 +43,9 @@ def estimate(
     """Fill the canvas, one group of related channels at a time."""
     textured = None if plan is None else plan.region
     params, assess = PRESETS[options.quality], textured is not None or bool(options.return_error)
-    groups = group_channels(canvas, options.splits_channels)
+    groups = group_channels(canvas, kernels, options.splits_channels)
     variance, exact = np.zeros((2, len(canvas.planes), len(holes.pixels) * assess), np.float32)
-    may_be_plain = holes.squared_depth.take(holes.pixels) > SHALLOWEST_PLAIN**2
+    may_be_plain = holes.squared_depth > SHALLOWEST_PLAIN**2
     if plan is not None and not plan.any_plain and options.texture in (None, "deep"):
         may_be_plain &= ~plan.region
     seeds = holes.pixels[may_be_plain]

@@ -230,7 +230,7 @@ def wants_texture(canvas: Canvas, found: Estimate, options: Options, kernels: Ke
         rest = Canvas(canvas.planes, canvas.state.copy())
         rest.state.put(canvas.holes[~unguided], KNOWN)
         holes = Holes(rest, PRESETS[options.quality].thin_depth, kernels)
-        if (region := texture_region(rest, holes, options.texture, kernels)) is not None:
+        if (region := texture_region(holes, options.texture)) is not None:
             chosen[unguided] = region
     return chosen
 

@@ -7,6 +7,7 @@ from kcfa_fast._core.constants import KNOWN
 from kcfa_fast._core.types import Array, Bools
 from kcfa_fast._kernels.protocol import Kernels
 
+DEEPEST = 10  # depth that is measured; no step asks about a greater one
 SEED_MARGIN = 2  # a deep hole's seed reaches this much further than its depth, into its corners
 
 
@@ -19,8 +20,8 @@ class Holes:
         self.pixels = canvas.holes
         self.coordinates = canvas.hole_coordinates
         self.cells = canvas.cells(self.coordinates)
-        self.squared_depth = kernels.squared_distance(state == KNOWN, thin_depth + 1)
-        self.deep = self.squared_depth.take(self.pixels) > thin_depth**2
+        self.squared_depth = kernels.squared_distance(state == KNOWN, DEEPEST + 1).take(self.pixels)
+        self.thin_depth, self.deep = thin_depth, self.squared_depth > thin_depth**2
         self.any_deep = bool(np.count_nonzero(self.deep))
         self.seeded = self.near(self.deep, thin_depth + SEED_MARGIN) if self.any_deep else self.deep
 

@@ -53,7 +53,8 @@ class Layout(NamedTuple):
 
 def find_large(canvas: Canvas, options: Options, kernels: Kernels) -> Large | None:
     """The wide parts of the holes, if any is deep enough to be reduced."""
-    if len(canvas.holes) < LAYOUT_DEPTH**2 / 2:
+    sample = canvas.state[:: LAYOUT_DEPTH // 4, :: LAYOUT_DEPTH // 4] == HOLE
+    if not (sample[1:, 1:] & sample[1:, :-1] & sample[:-1, 1:] & sample[:-1, :-1]).any():
         return None
     missing = canvas.state == HOLE
     full, bounds = _whole_cells(missing), ~_whole_cells(missing | (canvas.state == OUTSIDE))
@@ -102,7 +103,7 @@ def fill_reduced(
     for _ in range(halvings):
         if copyable is not None:
             shares = Canvas(copyable[None].astype(np.float32), levels[-1].state)
-            copyable = downsampled(shares, kernels)[0].planes[0] > WHOLE
+            copyable = downsampled(shares, kernels).planes[0] > WHOLE
         levels.append(_halved(levels[-1], kernels))
         scope.check()
     coarse = levels.pop()
@@ -132,7 +133,7 @@ def _halved(canvas: Canvas, kernels: Kernels) -> Canvas:
     """In rough data, the boundary keeps its own values, so that a narrow plain margin stays plain."""
     if _is_smooth(canvas):
         return downsample_round(canvas, canvas.holes, kernels)
-    coarse = downsampled(canvas, kernels)[0]
+    coarse = downsampled(canvas, kernels)
     boundary = canvas.beside(canvas.state == HOLE, KNOWN)
     blocks, numbers = np.unique(
         np.ravel_multi_index(tuple((canvas.coordinates(boundary) + PAD) // 2), coarse.state.shape),
@@ -204,7 +205,7 @@ def _enlarged_errors(
     """The detail that the boundary has is missing in the holes; and a copy of it is as wrong again."""
     enlarged = Canvas(np.zeros_like(canvas.planes), canvas.state)
     kernels.upsample(errors.planes, enlarged.planes, canvas.holes)
-    added = (1 + textured) * np.square(_detail(canvas, coarse, canvas.boundary.copy(), kernels)).mean(
+    added = (1 + textured) * np.square(_detail(canvas, coarse, canvas.boundary, kernels)).mean(
         axis=1, keepdims=True
     )
     enlarged.put(canvas.holes, enlarged.flat.take(canvas.holes, axis=1) + added)

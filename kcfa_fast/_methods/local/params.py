@@ -11,7 +11,7 @@ import numpy as np
 from kcfa_fast._core.constants import FILLED, HALF, PITCH, UNFILLED
 from kcfa_fast._core.fork_safe import cached_property
 from kcfa_fast._core.types import Floats
-from kcfa_fast._kernels.arguments import RegressionParams, WeightTables
+from kcfa_fast._kernels.arguments import RegressionParams, TargetParams, WeightTables
 
 RING_CAP = 5  # known pixels this far from a hole, or further, share one weight class
 
@@ -20,6 +20,7 @@ class SearchParams(NamedTuple):
     stride: int  # of the grid of targets
     radius: int  # of the search; a multiple of 8 makes the window whole vectors wide
     neighbours: int  # 2 under a multiple of 16 makes the solve whole vectors wide
+    half_height: int = HALF  # only the rows this near the middle of the patch are fitted and filled
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class LocalParams:
     low_contrast: float = 0.7  # the share of the holes' RMS range under which a smaller search will do
     low_contrast_search: SearchParams = SearchParams(6, 16, 30)
     isolated_fraction: float = 0.1  # the share of missing pixels round a target under which one will too
-    isolated_search: SearchParams = SearchParams(8, 16, 30)
+    isolated_search: SearchParams = SearchParams(8, 16, 30, 4)
     thin_depth: int = 3  # deeper holes start from their fill at half the size
     deepest_target: int = 8  # and keep that fill further in than this
     components: int = 1  # principal components of the channels that the kernel compares
@@ -74,9 +75,15 @@ class LocalParams:
 
     is_finest: bool = True  # whether this is the full size
 
+    @cached_property
+    def targets(self) -> TargetParams:
+        searches = np.array([self.search, self.low_contrast_search, self.isolated_search], np.intc)
+        return TargetParams(searches, self.low_contrast, self.reach + PITCH)
+
     @property
-    def searches(self) -> tuple[SearchParams, SearchParams, SearchParams]:
-        return self.search, self.low_contrast_search, self.isolated_search
+    def reach(self) -> int:
+        """Of any search."""
+        return max(own.radius for own in (self.search, self.low_contrast_search, self.isolated_search))
 
     @cached_property
     def coarser(self) -> "LocalParams":
@@ -129,7 +136,7 @@ PRESETS = {
         BALANCED,
         search=SearchParams(6, 16, 30),
         low_contrast_search=SearchParams(8, 8, 14),
-        isolated_search=SearchParams(6, 8, 14),
+        isolated_search=SearchParams(6, 8, 14, 4),
         window_sigma=1.8,
         thin_depth=8,
         texture_sweeps=1,

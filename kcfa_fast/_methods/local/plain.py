@@ -63,13 +63,13 @@ class Boundaries:
         canvas = self._canvas
         if not self._small.any():
             return
-        low, high = _ranges(canvas, self._boundary, self._ends)
-        lowest, highest = _ranges(canvas, self._members, self._starts)
+        low, high = self._kernels.run_extremes(canvas.planes, self._boundary, self._ends)
+        lowest, highest = self._kernels.run_extremes(canvas.planes, self._members, self._starts)
         widths = high - low + LEAST_TOLERANCE
         strayed = self._small & (np.maximum(low - lowest, highest - high) > STRAY * widths).any(axis=0)
         for (pixels, boundary), width in zip(self._holes(strayed), widths.T[strayed], strict=True):
             places = canvas.coordinates(pixels)
-            if _has_bold_edge(canvas, _box_round(canvas, places, SMALL_CONTEXT), width):
+            if _has_bold_edge(canvas, _box_round(canvas, places, SMALL_CONTEXT), width, self._kernels):
                 squares = np.square(places[:, :, None] - canvas.coordinates(boundary)[:, None]).sum(axis=0)
                 weights = squares**-1.5  # inverse distances, to the power that continues a slope
                 values = np.einsum("cb,pb->cp", canvas.flat.take(boundary, axis=1), weights)
@@ -79,12 +79,6 @@ class Boundaries:
         for i in np.flatnonzero(chosen).tolist():
             starts, ends = self._starts, self._ends
             yield self._members[starts[i] : starts[i + 1]], self._boundary[ends[i] : ends[i + 1]]
-
-
-def _ranges(canvas: Canvas, pixels: Pixels, starts: Pixels) -> tuple[Floats, Floats]:
-    """The lowest and highest values of each run of pixels, as (C, runs). An empty run's mean nothing."""
-    values = canvas.flat.take(np.concatenate([pixels, pixels[-1:]]), axis=1)
-    return np.minimum.reduceat(values, starts[:-1], axis=1), np.maximum.reduceat(values, starts[:-1], axis=1)
 
 
 def _box_round(canvas: Canvas, places: Pixels, margin: int) -> Box:
@@ -104,7 +98,7 @@ def _if_plain(
     places = canvas.coordinates(pixels)
     depth = 2 * len(pixels) // len(boundary)  # as for a disc
     box = rows, columns = _box_round(canvas, places, CONTEXT + depth)
-    if not _has_bold_edge(canvas, box, shading.tolerances):
+    if not _has_bold_edge(canvas, box, shading.tolerances, kernels):
         return None
 
     planes, known = canvas.planes[:, rows, columns], canvas.state[box] == KNOWN
@@ -116,7 +110,9 @@ def _if_plain(
     deviation = np.zeros(crop.state.shape, np.float32)
     deviation[INNER] = shading.deviation(planes, *np.ogrid[rows, columns]) * known
     # On a very even boundary, a JPEG's ringing would pass for marks too.
-    bold = deviation > max(BOLD, FAINT * float(np.quantile(deviation[INNER][::2, ::2], 0.995)))
+    sample = deviation[INNER][::2, ::2].ravel()
+    rank = round(0.995 * (len(sample) - 1))
+    bold = deviation > max(BOLD, FAINT * float(np.partition(sample, rank)[rank]))
     long = _long_marks(bold, own_boundary, kernels)
     short = bold & ~long
     if not (deviation[short] > 2 * BOLD).any():
@@ -146,16 +142,9 @@ def _long_marks(marks: Bools, boundary: Pixels, kernels: Kernels) -> Bools:
     return marks
 
 
-def _has_bold_edge(canvas: Canvas, box: Box, tolerances: Array) -> bool:
+def _has_bold_edge(canvas: Canvas, box: Box, tolerances: Array, kernels: Kernels) -> bool:
     """Whether known pixels both step and bend by more than the grain does. Smooth data only steps."""
-    planes, known = canvas.planes[:, box[0], box[1]], canvas.state[box] == KNOWN
-    limits = (BOLD * tolerances).astype(np.float32)[:, None, None]
-    for values, flags in (planes, known), (planes.swapaxes(1, 2), known.T):
-        steps = values[..., 1:] - values[..., :-1]
-        bold = (np.abs(steps[..., 1:]) > limits) & (np.abs(steps[..., 1:] - steps[..., :-1]) > limits)
-        if (bold & (flags[:, 2:] & flags[:, 1:-1] & flags[:, :-2])).any():
-            return True
-    return False
+    return kernels.has_bold_edge(canvas.planes, canvas.state, box, (BOLD * tolerances).astype(np.float32))
 
 
 class _Shading:
@@ -207,6 +196,6 @@ def grain(crop: Canvas, pixels: Pixels, seed: int) -> Floats:
     firsts = np.flatnonzero(known[:-1] & known[1:])
     if not len(firsts):
         return np.zeros((len(crop.planes), len(pixels)), np.float32)
-    draws = import_lazily("numpy.random").default_rng(seed).choice(firsts, len(pixels))
+    draws = firsts[import_lazily("numpy.random").default_rng(seed).integers(len(firsts), size=len(pixels))]
     changes = crop.flat.take(draws + 1, axis=1) - crop.flat.take(draws, axis=1)
     return (changes - changes.mean(axis=1, keepdims=True)) / np.float32(np.sqrt(2))

@@ -9,7 +9,7 @@ from kcfa_fast._core.constants import EXCLUDED, KNOWN
 from kcfa_fast._core.parallel import TaskScope
 from kcfa_fast._core.types import Bools, Floats
 from kcfa_fast._kernels.protocol import Kernels
-from kcfa_fast._ops.biharmonic import StoppingRule, interpolate
+from kcfa_fast._ops.biharmonic import ROUGH, StoppingRule, interpolate
 
 from .holes import Holes
 from .params import LocalParams
@@ -20,6 +20,7 @@ FEWEST_COUNTED = 0.3  # pixels a cell, under which the energies are mostly chanc
 FLAT = np.float32(1e-30)  # makes data with no energy at all count as smooth
 ROUGHEST = np.float32(1e-3)  # of each numerator, added to its denominator: no ratio then overflows
 ROUNDING = np.float32(1e-4)  # curvature under this share of the slope's energy is rounding error
+GENTLE = 0.3  # with less curvature against its slope, data is hidden by the ripple of a rough fill
 MEASURABLE = StoppingRule(1e-3, 100)  # leaves no ripple that would pass for roughness
 
 
@@ -30,6 +31,7 @@ class Smoothness(NamedTuple):
     exact: Floats  # as the third derivative falls against curvature: biharmonic is the answer
     third: Floats  # the mean squared third derivative itself
     grid: Floats  # ``smooth`` for each cell
+    interpolated: Bools  # the pixels that were given a biharmonic fill, to be measured
 
 
 def measure_smoothness(
@@ -44,11 +46,15 @@ def measure_smoothness(
 
     energies = energies_where(clear_of(canvas.state != KNOWN))
     unsure = energies[0] < FEWEST_COUNTED
-    crowded = holes.pixels[holes.sample(unsure) & ~holes.seeded]
-    if len(crowded):  # too few whole stencils among dense holes, so measure a first fill
-        interpolate(canvas.planes, canvas.state, crowded, MEASURABLE, kernels, scope)
+    crowded = holes.sample(unsure) & ~holes.seeded
+    if np.count_nonzero(crowded):  # too few whole stencils among dense holes, so measure a first fill
         counted = (canvas.state == KNOWN) & clear_of(canvas.state >= EXCLUDED)
-        energies = np.where(unsure, energies_where(counted), energies)
+        interpolate(canvas.planes, canvas.state, holes.pixels[crowded], ROUGH, kernels, scope)
+        filled = energies_where(counted)
+        if len(gentle := holes.pixels[crowded & holes.sample(filled[2] < GENTLE * filled[1])]):
+            interpolate(canvas.planes, canvas.state, gentle, MEASURABLE, kernels, scope)
+            filled = energies_where(counted)
+        energies = np.where(unsure, filled, energies)
         unsure = energies[0] < FEWEST_COUNTED
     if holes.any_deep:  # the middle of a deep hole is taken to be like its boundary
         near_holes = energies.reshape(len(energies), -1).take(holes.cells[holes.seeded], axis=1)
@@ -66,4 +72,4 @@ def measure_smoothness(
     ramps, limits = grids[:2], params.smoothness_limits
     np.minimum(np.maximum((limits[0] - ramps) * limits[1], 0), count > 0, out=ramps)
     smooth, exact, third = holes.sample(grids)
-    return Smoothness(smooth, exact, third, grids[0])
+    return Smoothness(smooth, exact, third, grids[0], crowded)

@@ -50,7 +50,7 @@ def error_variance(terms: ErrorTerms, kernels: Kernels) -> Floats:
         shallow.put(holes.pixels[~holes.deep], True)
         spread_from(Canvas(variance, state), shallow, kernels)
 
-    depth = np.sqrt(holes.squared_depth.take(holes.pixels), dtype=np.float32)
+    depth = np.minimum(np.sqrt(holes.squared_depth, dtype=np.float32), holes.thin_depth + 1)
     total = (
         variance.take(holes.pixels) * depth**DEPTH_POWER + inherited.take(holes.pixels) * depth / depth.max()
     )

@@ -33,7 +33,7 @@ class Arc(NamedTuple):
     def locate(self, places: Array) -> tuple[Array, Array]:
         """The inverse of `at`, within half a turn of one arc's tip."""
         bend = self.bend if abs(self.bend) > STRAIGHT else STRAIGHT
-        spoke = 1 + 1j * bend * (places - self.tip) / self.heading
+        spoke = 1 + 1j * bend * (places - self.tip) * np.conj(self.heading)
         return np.angle(spoke) / bend, (1 - np.abs(spoke)) / bend
 
 

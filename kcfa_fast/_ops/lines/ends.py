@@ -32,31 +32,33 @@ class Ends(NamedTuple):
 
 def find_ends(small: Reduced, kernels: Kernels) -> Ends:
     known = small.known
-    blurred = kernels.blur(np.array([known, *(small.colours * known)], np.float32), SOFT_SIGMA)
-    soft = np.where(known, blurred[1:] / (blurred[0] + TINY), np.float32(np.nan))
-    tips, headings = _seeds(soft[0], small.hole, kernels)
-    arcs = fit_arcs(kernels.follow_lines(soft, tips, -headings, PARAMS.tracing), -headings)
+    colours = small.colours + np.where(known, np.float32(0), np.float32(np.nan))
+    tips, headings = _seeds(small.colours[0], known, small.hole, kernels)
+    arcs = fit_arcs(kernels.follow_lines(colours, tips, -headings, PARAMS.tracing), -headings)
 
     each, reach = arcs.select(np.s_[:, None, None]), LINE_HALF + LINE_SLACK
     back = np.minimum(each.length, PARAMS.length) * np.linspace(0, -1, PARAMS.length // LINE_STEP)[:, None]
     places = each.at(back, np.arange(-reach, reach + 1))
-    strips = np.stack([bilinear(plane, places) for plane in soft], axis=1)
+    strips = bilinear(colours, places).swapaxes(0, 1)
     steadiness = _steadiness(strips[:, 0, :, LINE_SLACK:-LINE_SLACK])
     profiles, counts = _mean_profiles(strips)
     slopes = np.square(np.diff(profiles) * (counts[..., 1:] * counts[..., :-1] > 0)).sum(axis=1)
     is_centred = slopes[:, reach - 3 : reach + 3].max(axis=1) >= PARAMS.centred * slopes.max(axis=1)
     variances = np.square(_without_shading(profiles, counts > 0)).mean(axis=2).sum(axis=1)
-    sample = soft[:, ::4, ::4][:, known[::4, ::4]]
+    sample = colours[:, ::8, ::8][:, known[::8, ::8]]
     is_bold = variances > PARAMS.faintest**2 * (sample.var(axis=1).sum() if sample.size else 0)
     kept = (steadiness > PARAMS.steady) & is_centred & is_bold
     return Ends(arcs.select(kept), profiles[kept], steadiness[kept])
 
 
-def _seeds(soft: Floats, hole: Bools, kernels: Kernels) -> tuple[Array, Array]:
+def _seeds(plane: Floats, known: Bools, hole: Bools, kernels: Kernels) -> tuple[Array, Array]:
     """The strongest peaks of slope three pixels from the hole, and the way in along each."""
     box = grow(bounding_box(hole, whole_box(hole.shape)), SEED_CONTEXT, hole.shape)
-    soft, away = soft[box], kernels.squared_distance(np.ascontiguousarray(hole[box]), SEED_CONTEXT)
-    down, across = (np.where(np.isnan(slope), 0, slope) for slope in np.gradient(soft))
+    plane, known, away = plane[box], known[box], kernels.squared_distance(hole[box].copy(), SEED_CONTEXT)
+    sums, weights = kernels.blur(np.array([plane * known, known], np.float32), SOFT_SIGMA)
+    soft, (down, across) = sums / (weights + TINY), np.zeros((2, *plane.shape), np.float32)
+    np.multiply(soft[2:] - soft[:-2], known[2:] & known[:-2], out=down[1:-1])
+    np.multiply(soft[:, 2:] - soft[:, :-2], known[:, 2:] & known[:, :-2], out=across[:, 1:-1])
     energy = across**2 + down**2
     tensor = kernels.blur(np.array([across**2 - down**2, 2 * across * down, energy]), TENSOR_SIGMA)
     ring = np.flatnonzero((away > 2**2 + 1) & (away < 4**2))

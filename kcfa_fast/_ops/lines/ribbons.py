@@ -10,7 +10,6 @@ import numpy as np
 
 from kcfa_fast._core.canvas import Canvas
 from kcfa_fast._core.constants import KNOWN, LINE_HALF
-from kcfa_fast._core.fork_safe import import_lazily
 from kcfa_fast._core.types import Array, Bools, Floats, Pixels
 from kcfa_fast._kernels.protocol import Kernels
 
@@ -44,7 +43,7 @@ def draw_lines(canvas: Canvas, pixels: Pixels, lines: list[Line], kernels: Kerne
     beside = np.flatnonzero((kernels.squared_distance(marked, 2) == 1) & (canvas.state == KNOWN))
     both = np.concatenate([pixels, beside])
     rows, columns = canvas.coordinates(both)
-    places = columns + 1j * rows
+    places = (columns + 1j * rows).astype(np.complex64)
     totals, weights = np.zeros((2, len(canvas.planes), len(pixels)), np.float32), np.zeros(len(pixels))
     offsets = np.zeros(len(pixels), np.complex64)
     for line in lines:
@@ -72,11 +71,12 @@ def draw_lines(canvas: Canvas, pixels: Pixels, lines: list[Line], kernels: Kerne
 def _on_ribbon(line: Line, places: Array) -> tuple[Pixels, Array, Array]:
     """The places on a line's ribbon, their shares of the way along it, and their distances across."""
     path, half = line.path, LINE_HALF * line.scale
-    along, across = path.locate(places)
-    widest = half + abs(line.sway) * path.length
-    near = np.flatnonzero((np.abs(across) < widest) & (np.abs(along) < path.length + 2 * half))
-    along, across = along[near], across[near] - line.aside(along[near])
-    within = np.abs(across) < DRAWN * half
+    sides = ((line.points - path.tip) / path.heading).imag
+    beside = ((places - np.complex64(path.tip)) * np.complex64(np.conj(path.heading))).imag
+    near = np.flatnonzero((beside > sides.min() - 2 * half) & (beside < sides.max() + 2 * half))
+    along, across = path.locate(places[near].astype(complex))
+    across -= line.aside(along)
+    within = (np.abs(across) < DRAWN * half) & (np.abs(along) < path.length + 2 * half)
     return near[within], (along[within] / path.length + 1) / 2, across[within]
 
 
@@ -84,41 +84,49 @@ def _ribbon(canvas: Canvas, end: Arc, scale: int, along: Array, across: Array) -
     half, length = LINE_HALF * scale, int(min(end.length, PARAMS.length * scale))
     exact = end.at(-np.arange(length)[:, None], np.arange(-2 * half, 2 * half + 1))
     strip, known = nearest(canvas.planes, exact), nearest(canvas.state, exact) == KNOWN
-    # Whole pixels keep the grain sharp, but each lies a little off its place.
-    offsets = end.locate(exact.round())[1]
-    places, profile = _profile(strip, known, offsets)
+    # Whole pixels keep the grain sharp, but each lies a little off its place. Places count half pixels.
+    places = 2 * (end.locate(exact.round())[1] + 2 * half + 1)
+    profile = _profile(strip, known, places, 8 * half + 6)
 
-    def at(table: Array, wanted: Array) -> Array:
-        return np.array([np.interp(wanted, places, row) for row in table])
-
-    grain = np.where(known, strip - at(profile, offsets), 0)
+    middle = np.s_[..., half : 3 * half + 1]
+    grain = known[middle] * (strip[middle] - _interpolated(profile, places[middle]))
     sizes = np.sqrt(np.square(grain).sum(axis=0))
-    limit = PARAMS.grain_limit * np.median(sizes[known]) + TINY
+    known_sizes = np.sort(sizes[known[middle]])
+    limit = PARAMS.grain_limit * known_sizes[len(known_sizes) // 2 :][:1].sum() + TINY
     grain *= limit / np.hypot(limit, sizes)
-    to_and_fro = length - 1 - np.abs(np.abs(np.rint(along).astype(np.intp)) % (2 * length - 2) - (length - 1))
 
     # The fill of the rest would smear a thin line that it met at a ribbon's side. A median keeps only edges.
-    broad = import_lazily("scipy.ndimage").median_filter(profile, (1, 3 * half + 1), mode="nearest")
-    middle = at(profile, np.arange(-half, half + 1))
-    bold = np.square(profile - np.median(middle, axis=1, keepdims=True)).sum(axis=0, keepdims=True)
+    windows = np.lib.stride_tricks.sliding_window_view(profile[:, 2::2], 3 * half // 2 + 1, axis=1)
+    broad = np.sort(windows)[..., 3 * half // 4].repeat(2, axis=1)
+    broad = np.pad(broad, ((0, 0), ((profile.shape[1] - broad.shape[1]) // 2,) * 2), "edge")
+    inner = profile[:, 2 * half + 2 : 6 * half + 3]
+    bold = np.square(profile - np.sort(inner)[:, 2 * half, None]).sum(axis=0) + inner.var(axis=1).sum() / 10
+    tables = _interpolated(np.vstack([profile, broad, bold + TINY]), 2 * (across + 2 * half + 1))
+
+    steps, columns = np.rint(along).astype(np.intp), np.rint(across).astype(np.intp)
+    to_and_fro = length - 1 - np.abs(np.abs(steps) % (2 * length - 2) - (length - 1))
     return Ribbon(
-        np.array([at(profile, across), at(broad, across)]),
-        grain[:, to_and_fro, np.rint(across + 2 * half).astype(np.intp)],
-        at(bold, across)[0] + middle.var(axis=1).sum() / 10 + TINY,
-        end.at(along % length - length, across),
+        tables[:-1].reshape(2, len(strip), -1),
+        grain[:, to_and_fro, columns + half],
+        tables[-1],
+        exact[length - 1 - steps % length, columns + 2 * half],
     )
 
 
-def _profile(strip: Array, known: Bools, offsets: Array) -> tuple[Array, Array]:
-    """Offsets in half pixels, and the known pixels' means there. Those near the hole count most."""
-    first = np.floor(offsets.min())
-    bins = np.rint(2 * (offsets[known] - first)).astype(np.intp)
+def _profile(strip: Array, known: Bools, places: Array, count: int) -> Floats:
+    """The known pixels' means at each whole place. Those near the hole count most."""
+    bins = np.rint(places[known]).astype(np.intp).clip(0, count - 1)
     nearness = np.exp(-3 * np.nonzero(known)[0] / len(known))
     mass = np.bincount(bins, nearness)
     seen = np.flatnonzero(mass)
-    return first + seen / 2, np.array(
-        [np.bincount(bins, nearness * p[known])[seen] / mass[seen] for p in strip]
-    )
+    means = (np.bincount(bins, nearness * plane[known])[seen] / mass[seen] for plane in strip)
+    return np.array([np.interp(np.arange(count), seen, row) for row in means], np.float32)
+
+
+def _interpolated(table: Floats, places: Array) -> Floats:
+    before = places.astype(np.intp)
+    low, high = (table.take(before + step, axis=1, mode="clip") for step in (0, 1))
+    return low + (places - before).astype(np.float32) * (high - low)
 
 
 def _carried_in(misfit: Array, places: Array, own: Bools, scale: int, kernels: Kernels) -> Array:
@@ -126,7 +134,6 @@ def _carried_in(misfit: Array, places: Array, own: Bools, scale: int, kernels: K
     cells = np.array([places.real / PARAMS.seam, places.imag]) / scale
     rows, columns = np.rint(cells - cells.min(axis=1, keepdims=True)).astype(np.intp)
     sums = np.zeros((len(misfit) + 1, rows.max() + 1, columns.max() + 1), np.float32)
-    for plane, terms in zip(sums, [*misfit, 1], strict=True):
-        np.add.at(plane, (rows[~own], columns[~own]), terms)
+    np.add.at(sums, (slice(None), rows[~own], columns[~own]), np.vstack([misfit, np.ones(misfit.shape[1])]))
     sums = kernels.blur(sums, 1.5)[:, rows[own], columns[own]]
     return sums[:-1] / (sums[-1] + 0.03 * scale)  # A boundary gives about ten times that weight.

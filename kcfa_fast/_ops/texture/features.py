@@ -1,11 +1,13 @@
 """What the texture pass aims at, at each level of its pyramid."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from kcfa_fast._core.canvas import INNER, Canvas
 from kcfa_fast._core.constants import ENERGIES, EXCLUDED, KNOWN, MAX_DISTANCE, OUTSIDE
+from kcfa_fast._core.parallel import TaskScope
 from kcfa_fast._core.types import Bools, Bytes, Floats
 from kcfa_fast._kernels.protocol import Kernels
 from kcfa_fast._ops.pyramid import downsampled, spread_from
@@ -59,27 +61,25 @@ class FeatureLevel:
         axes: Floats,
         error: Floats,
         kernels: Kernels,
+        scope: TaskScope,
         copyable: Bools | None = None,
         repeats: bool = False,
     ) -> "FeatureLevel":
-        colours = kernels.project(axes, canvas.planes)
-        usable = (canvas.state < EXCLUDED) & ~target_region
-        depth = np.sqrt(kernels.squared_distance(usable, MAX_DISTANCE), dtype=np.float32)
-        known = (canvas.state == KNOWN).astype(np.float32)
-        usable &= kernels.blur(known[None], PARAMS.energy_sigma)[0] > LEAST_KNOWN
-        energies = _energies(colours[0], canvas.state, target_region, kernels)
-        planes = [*colours, *energies, depth * target_region, error, target_region, usable]
-        planes += [] if copyable is None else [usable & copyable]
-        stack = np.empty((len(planes), *target_region.shape), np.float32)
-        for number, plane in enumerate(planes):  # one at a time, so that Ctrl-C is answered
-            stack[number] = plane
+        colours, flags = kernels.project(axes, canvas.planes), 2 if copyable is None else 3
+        stack = np.empty((len(axes) + ENERGIES + 2 + flags, *target_region.shape), np.float32)
+        own_colours, energies, rest = np.split(stack, [len(axes), len(axes) + ENERGIES])
+        scope.both(
+            partial(_set_energies, energies, colours[0], canvas.state, target_region, kernels),
+            partial(_set_others, rest, canvas.state, target_region, error, copyable, kernels),
+        )
+        own_colours[:] = colours
         state = (canvas.state == OUTSIDE) * np.uint8(OUTSIDE)
         return cls._of_stack(
             stack, len(colours), state, _openness(target_region) * (copyable is None), repeats
         )
 
     def downsampled(self, kernels: Kernels) -> "FeatureLevel":
-        coarse = downsampled(Canvas(self.stack, self.state), kernels)[0]
+        coarse = downsampled(Canvas(self.stack, self.state), kernels)
         return self._of_stack(coarse.planes, self.colours, coarse.state, self.openness, self.repeats)
 
 
@@ -90,21 +90,31 @@ def _openness(target_region: Bools) -> float:
     return min(float(on_edge / sum(map(np.count_nonzero, outline))) / PARAMS.open_share, 1)
 
 
-def _energies(plane: Floats, state: Bytes, target_region: Bools, kernels: Kernels) -> Floats:
+def _set_others(
+    out: Floats, state: Bytes, target_region: Bools, error: Floats, copyable: Bools | None, kernels: Kernels
+) -> None:
+    """The planes that follow the features."""
+    usable = (state < EXCLUDED) & ~target_region
+    np.sqrt(kernels.squared_distance(usable, MAX_DISTANCE) * target_region, out=out[0], dtype=np.float32)
+    usable &= kernels.blur((state == KNOWN).astype(np.float32)[None], PARAMS.energy_sigma)[0] > LEAST_KNOWN
+    out[1], out[2], out[3] = error, target_region, usable
+    if copyable is not None:
+        out[4] = usable & copyable
+
+
+def _set_energies(out: Floats, plane: Floats, state: Bytes, target_region: Bools, kernels: Kernels) -> None:
     """The local mean sizes of the two slopes and the curvature of known pixels, carried on into the holes."""
     counted = kernels.squared_distance(state != KNOWN, 2) > 1
     terms = np.zeros((4, *plane.shape), np.float32)
     above, below, left, right = plane[:-2, 1:-1], plane[2:, 1:-1], plane[1:-1, :-2], plane[1:-1, 2:]
-    terms[1:, 1:-1, 1:-1] = (
-        below - above,
-        right - left,
-        (above + below) + (left + right) - 4 * plane[1:-1, 1:-1],
-    )
+    down, across, bend = terms[1:, 1:-1, 1:-1]
+    np.subtract(below, above, out=down)
+    np.subtract(right, left, out=across)
+    np.subtract((above + below) + (left + right), 4 * plane[1:-1, 1:-1], out=bend)
     terms[0] = 2 / PARAMS.energy_weight  # the differences span two pixels
     np.abs(terms, out=terms)
-    terms *= counted
+    terms *= counted.astype(np.float32)
     terms = kernels.blur(terms, PARAMS.energy_sigma)
     least = np.float32(FEWEST_COUNTED * 2 / PARAMS.energy_weight)
-    terms[1:] /= np.maximum(terms[0], least)
-    spread_from(Canvas(terms[1:], state), (terms[0] > least) & ~target_region & (state != OUTSIDE), kernels)
-    return terms[1:]
+    np.divide(terms[1:], np.maximum(terms[0], least), out=out)
+    spread_from(Canvas(out, state), (terms[0] > least) & ~target_region & (state != OUTSIDE), kernels)

@@ -7,7 +7,7 @@ import numpy as np
 
 from kcfa_fast._core.constants import CELL, PAD
 from kcfa_fast._core.parallel import TaskScope
-from kcfa_fast._core.types import Array, Floats, Pixels
+from kcfa_fast._core.types import Array, Bools, Floats, Pixels
 from kcfa_fast._kernels.arguments import MatchArguments
 from kcfa_fast._kernels.protocol import Kernels
 
@@ -17,7 +17,8 @@ from .params import PARAMS
 FAR_LINK = 3  # odd, so that it joins nodes of opposite colours; also the grid's frame of empty nodes
 STEPS = np.array([(0, -1), (0, 1), (-1, 0), (1, 0)])
 SEED_STEP = 1009  # odd, and more than the sweeps of a level, so that seeds share no numbers
-NODES_PER_TASK = 384  # about half a millisecond
+NODES_PER_TASK = 512  # at most; about half a millisecond
+THREADED_NODES = 200  # fewer are searched faster than a thread can be woken
 LEAST_VARIANCE = np.float32(1e-6)  # the rounding of planes whose contrast is near 1
 
 
@@ -27,9 +28,22 @@ def _contrast_penalty(level: FeatureLevel, kernels: Kernels) -> Floats:
     moments = kernels.blur(np.array([samples, samples**2]), PARAMS.energy_sigma / 2)
     mean, square = moments[:, :: CELL // 2, :: CELL // 2]
     variance = np.maximum(square - mean**2, 0)
-    variance += PARAMS.contrast_floor * np.median(variance) + LEAST_VARIANCE
+    variance += PARAMS.contrast_floor * np.median(variance[::2, ::2]) + LEAST_VARIANCE
     exponent = PARAMS.contrast_exponent * (1 - level.openness)  # In the open, a bold patch starts an object.
     return np.ascontiguousarray(variance ** np.float32(-exponent / 2))
+
+
+def _widened(flags: Bools, reach: int) -> Bools:
+    """The flags within a square. Rows run on into each other, which the padding makes harmless."""
+    wide, done = flags.ravel().copy(), 0
+    while done < reach:
+        step = min(done + 1, reach - done)
+        for shift in step, step * flags.shape[1]:
+            before = wide.copy()
+            wide[shift:] |= before[:-shift]
+            wide[:-shift] |= before[shift:]
+        done += step
+    return wide.reshape(flags.shape)
 
 
 class Search(NamedTuple):
@@ -48,16 +62,14 @@ class NearestNeighbourField:
         self.pixels = target_region.ravel().nonzero()[0]
         self.weights = usable.astype(np.float32)
         self.weights.put(self.pixels, PARAMS.depth_decay ** (level.depth.take(self.pixels) / 2**number))
-        touching, self.barred = (
-            kernels.maximum(np.array([target_region, ~level.copyable], np.float32), self.side // 2) > 0
-        )
+        self.barred = _widened(~level.copyable, self.side // 2)
         self.sources = (~self.barred).ravel().nonzero()[0]
         self.penalty = _contrast_penalty(level, kernels)  # for each cell
         reach = max(float(level.depth.max()), PARAMS.least_reach) / 2**number
         self.spatial_penalty = level.openness / reach**2
 
         self.width = target_region.shape[1]
-        active = np.pad(touching[PAD:-PAD:stride, PAD:-PAD:stride], FAR_LINK)
+        active = np.pad(_widened(target_region, self.side // 2)[PAD:-PAD:stride, PAD:-PAD:stride], FAR_LINK)
         self.grid = active.shape
         rows, columns = np.nonzero(active)
         self._y, self._x = (PAD + (side - FAR_LINK) * stride for side in (rows, columns))
@@ -68,8 +80,7 @@ class NearestNeighbourField:
         moves = np.array([(self.grid[1], stride * self.width), (1, stride)])
         self.links = (np.vstack([STEPS, FAR_LINK * STEPS]) @ moves).astype(np.intc)
         pairs = np.stack([self.nodes, self.centres], axis=1).astype(np.intc)
-        colours = (pairs[(rows + columns) % 2 == colour] for colour in (0, 1))
-        self._tasks = [np.array_split(nodes, len(nodes) // NODES_PER_TASK + 1) for nodes in colours]
+        self._colours = [pairs[(rows + columns) % 2 == colour] for colour in (0, 1)]
 
     @property
     def found(self) -> Array:
@@ -112,19 +123,16 @@ class NearestNeighbourField:
             self.spatial_penalty,
         )
         sweeps, seed = self.settings
+        parts = scope.threads if len(self.nodes) > 2 * THREADED_NODES else 1
+        parts *= len(self.nodes) // (2 * NODES_PER_TASK * parts) + 1
+        colours = [np.array_split(nodes, parts) for nodes in self._colours]
         for sweep in range(sweeps):
             own_seed = (SEED_STEP * seed + turn * sweeps + sweep) % 2**32
             match = partial(self._kernels.match, arguments, own_seed, PARAMS.radius)
-            for tasks in self._tasks:
+            for tasks in colours:
                 scope.share(0.5 / sweeps).run(match, tasks)
 
     def vote(self, planes: Floats, shifts: Floats, sigma: float) -> Floats:
         """The target region's values, as (C, N): the average of the shifted source patches over each."""
         profile = np.exp(-0.5 * ((np.arange(self.side) - (self.side - 1) / 2) / sigma) ** 2, dtype=np.float32)
-        window, found = np.outer(profile, profile), self.found
-
-        def total(plane: Floats, shift: Floats) -> Floats:
-            return self._kernels.vote(plane, self.centres, found, shift, window, self.pixels)
-
-        weights = total(np.zeros(planes.shape[1:], np.float32), np.ones_like(shifts[0]))
-        return np.array([total(plane, shift) / weights for plane, shift in zip(planes, shifts, strict=True)])
+        return self._kernels.vote(planes, self.centres, self.found, shifts, np.outer(profile, profile), self.pixels)

@@ -39,6 +39,8 @@ class TextureParams:
     # Voting
     band_sigma: float = 2.0  # parts the fine detail from the tones, which are also averaged this far
     detail_sigma: float = 1.2  # narrow, to stay sharp
+    seam_share: float = 0.7  # of the estimate, that is kept in the first pixel of a hole
+    seam_depth: float = 3.0  # at which that share has fallen to nothing
     fade_depth: float = 8.0  # the depth at which the copied tones have fully taken over from the estimate's
 
     # The pull of the tones towards the least-error estimate, which carries edges through the hole

@@ -4,6 +4,7 @@ It alternates search and voting from coarse to fine, as Wexler, Shechtman and Ir
 of video, 2007), and searches by PatchMatch (Barnes, Shechtman, Finkelstein and Goldman, 2009).
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -48,31 +49,42 @@ def synthesise(
         canvas = match_tones(canvas, target_region, copyable, kernels)
     if pattern is not None:
         canvas = with_repeats(canvas, pixels, pattern, kernels)
-    level = FeatureLevel.of(canvas, target_region, axes, error, kernels, copyable, pattern is not None)
+    level = FeatureLevel.of(canvas, target_region, axes, error, kernels, scope, copyable, pattern is not None)
     field = NearestNeighbourField(level, 0, search, kernels)
     if not len(field.sources):
         return None
-    _arrange(field, level, 0, kernels, scope)
-
-    tones = kernels.blur(canvas.planes, PARAMS.band_sigma)
-    shifts = tone_offsets(field, level, tones, len(tones), kernels)
-    own = tones.reshape(len(tones), -1).take(pixels, axis=1)
-    # Only the tones fade in: the estimate's detail would show as a soft ring.
-    copied = 1 if level.repeats else np.minimum(level.depth.take(pixels) / PARAMS.fade_depth, 1)
-    values = own + copied * (field.vote(tones, shifts, PARAMS.band_sigma) - own)
-    values += field.vote(np.subtract(canvas.planes, tones, out=tones), 0 * shifts, PARAMS.detail_sigma)
-    first = np.flatnonzero(level.depth.take(pixels) == 1)  # where the estimate is good, and hides the seam
-    values[:, first] = (values[:, first] + estimate.take(first, axis=1)) / 2
+    _, tones = scope.both(
+        partial(_arrange, field, level, 0, kernels, scope), partial(kernels.blur, canvas.planes, PARAMS.band_sigma)
+    )
+    values, detail = scope.both(
+        partial(_vote_tones, field, level, tones, kernels), partial(_vote_detail, field, canvas.planes, tones)
+    )
+    values += detail
+    near = np.flatnonzero(level.depth.take(pixels) < PARAMS.seam_depth)
+    kept = PARAMS.seam_share * (PARAMS.seam_depth - level.depth.take(pixels[near])) / (PARAMS.seam_depth - 1)
+    values[:, near] += kept * (estimate.take(near, axis=1) - values.take(near, axis=1))
     return Texture(values, field.offsets(pixels))
+
+
+def _vote_tones(field: NearestNeighbourField, level: FeatureLevel, tones: Floats, kernels: Kernels) -> Floats:
+    """Only the tones fade in: the estimate's detail would show as a soft ring."""
+    shifts = tone_offsets(field, level, tones, len(tones), kernels)
+    own = tones.reshape(len(tones), -1).take(field.pixels, axis=1)
+    copied = 1 if level.repeats else np.minimum(level.depth.take(field.pixels) / PARAMS.fade_depth, 1)
+    return own + copied * (field.vote(tones, shifts, PARAMS.band_sigma) - own)
+
+
+def _vote_detail(field: NearestNeighbourField, planes: Floats, tones: Floats) -> Floats:
+    return field.vote(planes - tones, np.zeros((len(tones), len(field.nodes)), np.float32), PARAMS.detail_sigma)
 
 
 def _arrange(
     field: NearestNeighbourField, level: FeatureLevel, number: int, kernels: Kernels, scope: TaskScope
 ) -> None:
     """Choose each node's source, from coarse to fine."""
-    bridged = PARAMS.repeat_depth if level.repeats else PARAMS.coarsest_depth
-    inherited = level.depth.max() > bridged * 2**number and _inherit(field, level, number, kernels, scope)
-    tones = kernels.blur(level.features, PARAMS.band_sigma)
+    inherited, tones = scope.both(
+        partial(_inherit, field, level, number, kernels, scope), partial(kernels.blur, level.features, PARAMS.band_sigma)
+    )
     for turn in range(field.rounds):
         if turn or inherited:
             shifts = tone_offsets(field, level, tones, level.colours, kernels)
@@ -84,7 +96,9 @@ def _arrange(
 def _inherit(
     field: NearestNeighbourField, level: FeatureLevel, number: int, kernels: Kernels, scope: TaskScope
 ) -> bool:
-    """Start from the arrangement at half the size, if there is enough to copy there."""
+    """Start from the arrangement at half the size, if the hole needs one and there is enough to copy there."""
+    if level.depth.max() <= (PARAMS.repeat_depth if level.repeats else PARAMS.coarsest_depth) * 2**number:
+        return False
     coarse_level = level.downsampled(kernels)
     coarse = NearestNeighbourField(coarse_level, number + 1, field.settings, kernels)
     if enough := len(coarse.sources) >= PARAMS.fewest_sources:

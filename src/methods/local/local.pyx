@@ -13,7 +13,7 @@ from simd.vector cimport LANES, aligned, lane_numbers, less, load, pick, round_u
 __all__ = ["PatchRegressor"]
 
 cdef enum:
-    ROWS = 4  # of a patch, synthesised at once
+    ROWS = 3  # of a patch, synthesised at once
     STRIP = ROWS * PITCH // LANES
 
 cdef struct RegressionParams:
@@ -27,6 +27,7 @@ cdef struct Workspace:
     float[AREA] search_weights, fit_weights, importance, values, in_hole, estimate, shares, squares
     float[MAX_KEYS] keys
     int[MAX_COLUMNS] centres
+    int top, bottom  # the rows of the patch that are fitted and filled
     Support support
     Trend trend
 
@@ -65,20 +66,24 @@ cdef class PatchRegressor:
         )
 
     def fill(self, const int[:, ::1] targets):
-        """Fill each target in turn: rows of (y, x, search radius, number of neighbours)."""
+        """Fill each target in turn: rows of (y, x, search radius, number of neighbours, half height)."""
         cdef Py_ssize_t i
         for i in range(targets.shape[0]):
             if not (PAD <= targets[i, 0] < self.planes.shape[1] - PAD):
                 raise ValueError(f"row {targets[i, 0]} is outside the canvas")
             if not (PAD <= targets[i, 1] < self.width - PAD):
                 raise ValueError(f"column {targets[i, 1]} is outside the canvas")
+            if targets.shape[1] != 5 or not 0 <= targets[i, 4] <= HALF:
+                raise ValueError(f"each target needs a half height of at most {HALF}")
         cdef void* memory = malloc(sizeof(Workspace) + 64)
         if not memory:
             raise MemoryError
+        cdef Workspace* work = <Workspace*>aligned(memory)
         with nogil:
             for i in range(targets.shape[0]):
+                work.top, work.bottom = HALF - targets[i, 4], HALF + targets[i, 4] + 1
                 self.fill_target(
-                    <Workspace*>aligned(memory), targets[i, 0], targets[i, 1],
+                    work, targets[i, 0], targets[i, 1],
                     min(targets[i, 2], <int>MAX_RADIUS), min(targets[i, 3], MAX_COLUMNS - EXTRA_COLUMNS),
                 )
         free(memory)
@@ -117,6 +122,10 @@ cdef class PatchRegressor:
             work.search_weights[place] = both[2 * place] * falloff[place]
             work.fit_weights[place] = both[2 * place + 1] * falloff[AREA + place]
             work.in_hole[place] = weight_classes[place] >= UNFILLED
+        for r in range(work.top):
+            for place from 0 <= place < PITCH by LANES:
+                store(work.fit_weights + r * PITCH + place, splat(0))
+                store(work.fit_weights + (SIDE - 1 - r) * PITCH + place, splat(0))
 
     cdef Py_ssize_t search(self, Workspace* work, int y, int x, int radius, int wanted) noexcept nogil:
         cdef Support* support = &work.support
@@ -196,7 +205,7 @@ cdef class PatchRegressor:
         cdef int top
         cdef const float* corner
         cdef vec weight
-        for top from 0 <= top < PITCH by ROWS:
+        for top from work.top <= top < work.bottom by ROWS:
             corner = plane + (top - HALF) * width - HALF
             for v in range(STRIP):
                 sums[v] = -load(corner + target + v * LANES // PITCH * width + v * LANES % PITCH)
@@ -217,7 +226,7 @@ cdef class PatchRegressor:
         cdef vec across
         for v from 0 <= v < PITCH by LANES:
             across = splat(mean) + splat(slope_x) * (lane_numbers() + splat(v - trend.centre_x))
-            for top in range(SIDE):
+            for top in range(work.top, work.bottom):
                 place = top * PITCH + v
                 weight = splat(slope_y * (top - trend.centre_y))
                 store(work.estimate + place, load(work.estimate + place) - across - weight)
@@ -231,14 +240,14 @@ cdef class PatchRegressor:
         cdef float* plane = &self.confidence[0, 0] + corner
         cdef float* residual
         cdef unsigned char* weight_classes = &self.weight_classes[0, 0] + corner
-        for r in range(SIDE):
+        for r in range(work.top, work.bottom):
             for v from 0 <= v < PITCH by LANES:
                 weight = trust * load(window + r * PITCH + v)
                 seen = load(plane + r * width + v) + weight
                 store(plane + r * width + v, seen)
                 store(work.shares + r * PITCH + v, pick(less(splat(0), weight), weight / seen, splat(0)))
-            for v in range(PITCH):
-                if (weight_classes[r * width + v] >= UNFILLED) & (window[r * PITCH + v] > 0):
+            for v in range(SIDE):
+                if weight_classes[r * width + v] >= UNFILLED:
                     weight_classes[r * width + v] = FILLED
 
         if self.variance_terms.shape[0]:
@@ -246,10 +255,10 @@ cdef class PatchRegressor:
         for c in range(self.planes.shape[0]):
             self.synthesise(work, &self.planes[c, 0, 0], y * width + x, n)
             if self.variance_terms.shape[0]:
-                for place in range(SIDE * PITCH):
+                for place in range(work.top * PITCH, work.bottom * PITCH):
                     work.squares[place] += work.estimate[place] * work.estimate[place]
             plane, residual = &self.planes[c, 0, 0] + corner, &self.residual[c, 0, 0] + corner
-            for r in range(SIDE):
+            for r in range(work.top, work.bottom):
                 for v from 0 <= v < PITCH by LANES:
                     place = r * PITCH + v
                     share, estimate = load(work.shares + place), load(work.estimate + place)
@@ -259,7 +268,7 @@ cdef class PatchRegressor:
                     store(work.estimate + place, in_hole * estimate)
             for g in range(self.components.shape[0]):
                 plane, weight = &self.components[g, 0, 0] + corner, splat(self.axes[g, c])
-                for r in range(SIDE):
+                for r in range(work.top, work.bottom):
                     for v from 0 <= v < PITCH by LANES:
                         old = load(plane + r * width + v)
                         store(plane + r * width + v, old + weight * load(work.estimate + r * PITCH + v))
@@ -268,7 +277,7 @@ cdef class PatchRegressor:
         """Merge into the running average of the neighbours' distance."""
         cdef Py_ssize_t r, v
         cdef float* row
-        for r in range(SIDE):
+        for r in range(work.top, work.bottom):
             for v from 0 <= v < PITCH by LANES:
                 row = &self.distance[0, y - HALF + r, x - HALF + v]
                 store(row, load(row) + load(work.shares + r * PITCH + v) * (splat(distance) - load(row)))
@@ -279,7 +288,7 @@ cdef class PatchRegressor:
         cdef Py_ssize_t k, r, c, row, column
         for k in range(work.support.count):
             unexplained += work.support.weights[k] * work.squares[work.support.places[k]]
-        for r in range(SIDE):
+        for r in range(work.top, work.bottom):
             for c in range(SIDE):
                 row, column, share = y - HALF + r, x - HALF + c, work.shares[r * PITCH + c]
                 self.variance_terms[0, row, column] += share * (

@@ -1,10 +1,9 @@
-"""Whole-plane filters: distances, blurs, pyramids and statistics of cells."""
+"""Whole-plane filters: distances, blurs and statistics of cells."""
 
 import numpy as np
 from scipy import ndimage
 
-from kcfa_fast._core.canvas import INNER
-from kcfa_fast._core.constants import BLUR_REACH, CELL, EXCLUDED, HOLE, KNOWN, PAD, SEEDED
+from kcfa_fast._core.constants import BLUR_REACH, CELL, EXCLUDED, HOLE, KNOWN, UNFILLED
 from kcfa_fast._core.types import Array, Bools, Bytes, Floats, Pixels
 
 
@@ -15,11 +14,11 @@ def squared_distance(marked: Bools, cap: int) -> Array:
 
 
 def classify_pixels(
-    state: Bytes, cap: int, unfilled: int, in_hole: float, in_excluded: float
+    state: Bytes, cap: int, in_hole: float, in_excluded: float
 ) -> tuple[Bytes, Floats]:
     """Each pixel's weight class, and a stack of one plane of 1, with more where pixels are not known."""
-    hole = (state == HOLE) | (state == SEEDED)
-    weight_classes = np.select([state == KNOWN, hole], [squared_distance(hole, cap), state + unfilled - HOLE])
+    hole = state == HOLE
+    weight_classes = np.select([state == KNOWN, hole], [squared_distance(hole, cap), UNFILLED])
     return weight_classes.astype(np.uint8), np.array(
         [1 + in_hole * hole + in_excluded * (state == EXCLUDED)], np.float32
     )
@@ -31,7 +30,7 @@ def connected_holes(state: Bytes, seeds: Pixels) -> tuple[Pixels, Pixels, Pixels
     Returns their pixels, hole after hole, and the place where each hole starts and the last one ends. Then
     the same for their boundaries, which list a known pixel once for each side of the hole that it touches.
     """
-    labels = ndimage.label((state == HOLE) | (state == SEEDED), np.ones((3, 3)))[0]
+    labels = ndimage.label(state == HOLE, np.ones((3, 3)))[0]
     holes = [np.flatnonzero(labels == label) for label in dict.fromkeys(labels.take(seeds).tolist())]
     beside = [np.add.outer(hole, (-state.shape[1], -1, 1, state.shape[1])).ravel() for hole in holes]
     boundaries = [pixels[state.take(pixels) == KNOWN] for pixels in beside]
@@ -57,7 +56,7 @@ def maximum(planes: Floats, reach: int) -> Floats:
     return ndimage.maximum_filter(planes, (1, 2 * reach + 1, 2 * reach + 1), mode="nearest")
 
 
-def _blocks(array: Array, side: int) -> Array:
+def blocks(array: Array, side: int) -> Array:
     """The array as (..., rows, columns, pixels of a block), without any partial blocks."""
     *stack, height, width = array.shape
     rows, columns = height // side, width // side
@@ -65,27 +64,10 @@ def _blocks(array: Array, side: int) -> Array:
     return split.swapaxes(-3, -2).reshape(*stack, rows, columns, side * side)
 
 
-def downsample(planes: Floats, state: Bytes, coarse: Floats, coarse_state: Bytes) -> int:
-    """Average the known pixels of each 2 x 2 block, and return how many blocks have none."""
-    even = np.s_[..., PAD : 1 - PAD, PAD : 1 - PAD]
-    states = _blocks(state[even], 2)
-    known = (states == KNOWN).sum(axis=-1)
-    coarse[INNER] = (_blocks(planes[even], 2) * (states == KNOWN)).sum(axis=-1) / np.maximum(known, 1)
-    coarse_state[INNER] = states.min(axis=-1)
-    return int(np.count_nonzero(known == 0))
-
-
-def upsample(coarse: Floats, planes: Floats, pixels: Pixels) -> None:
-    """Set the listed pixels by bilinear interpolation from planes of half the size."""
-    places = (np.array(np.divmod(pixels, planes.shape[2])) - PAD - 0.5) / 2
-    for plane, small in zip(planes, coarse[INNER], strict=True):
-        plane.put(pixels, ndimage.map_coordinates(small, places, order=1, mode="nearest"))
-
-
 def cell_extremes(planes: Floats, state: Bytes) -> Floats:
     """Each cell's largest known value in each plane, then its negated smallest; minus infinity if none."""
     both = np.where(state == KNOWN, np.concatenate([planes, -planes]), np.float32(-np.inf))
-    extremes: Floats = _blocks(both, CELL).max(axis=-1)
+    extremes: Floats = blocks(both, CELL).max(axis=-1)
     return extremes
 
 
@@ -100,4 +82,4 @@ def cell_energies(plane: Floats, counted: Bools) -> Floats:
     terms = np.stack(
         [np.ones_like(plane), squared_gradient(plane), laplacian**2, squared_gradient(laplacian)]
     )
-    return np.asarray(_blocks(terms * counted, CELL).sum(axis=-1), np.float32)
+    return np.asarray(blocks(terms * counted, CELL).sum(axis=-1), np.float32)

@@ -36,8 +36,8 @@ def match(arguments: MatchArguments, seed: int, radius: int, nodes: Array) -> No
     proposals = np.where(neighbours >= 0, neighbours - arguments.links[:, 1], -1)
     best, least = np.full(len(nodes), -1), np.full(len(nodes), np.inf)
 
-    def consider(sources: Array) -> None:
-        rows = np.flatnonzero(~arguments.barred.take(sources, mode="clip") & (sources != best))
+    def consider(sources: Array, where: Array | bool = True) -> None:
+        rows = np.flatnonzero(~arguments.barred.take(sources, mode="clip") & (sources != best) & where)
         penalty = arguments.penalty[sources[rows] // width // CELL, sources[rows] % width // CELL]
         steps = np.subtract(np.divmod(sources[rows], width), np.divmod(targets[rows], width))
         penalty = penalty * (1 + arguments.spatial_penalty * np.square(steps).sum(axis=0))
@@ -55,21 +55,26 @@ def match(arguments: MatchArguments, seed: int, radius: int, nodes: Array) -> No
     for sources in arguments.matches[indices], *proposals.T:
         consider(sources)
     random = _scramble(_scramble(np.array([seed], np.uint32)) + targets.astype(np.uint32))
+    consider(arguments.sources[random % len(arguments.sources)], where=best < 0)
+    centres, reach = best.copy(), radius
     consider(arguments.sources[random % len(arguments.sources)])
-    reach = radius
     while reach:
-        for round_best in reach <= arguments.side, True:
+        for centre in (targets, centres) if reach > arguments.side else (centres,):
             random = _scramble(random + np.uint32(1))
-            dy, dx = (part.astype(int) % (2 * reach + 1) - reach for part in (random & 0xFFFF, random >> 16))
-            consider((best if round_best else targets) + dy * width + dx)
+            dy, dx = ((part.astype(int) * (2 * reach + 1) >> 16) - reach for part in (random & 0xFFFF, random >> 16))
+            consider(centre + dy * width + dx)
         reach //= 2
     arguments.matches[indices] = best
 
 
 def vote(
-    plane: Floats, centres: Array, sources: Array, shifts: Floats, window: Floats, pixels: Pixels
+    planes: Floats, centres: Array, sources: Array, shifts: Floats, window: Floats, pixels: Pixels
 ) -> Floats:
-    """The pixels' sums, weighted by the window, of the shifted source patches laid at the centres."""
-    offsets = _offsets(len(window), plane.shape[1])
-    patches = (gather(plane, sources, offsets) + shifts[:, None]) * window.ravel()
-    return np.bincount((centres[:, None] + offsets).ravel(), patches.ravel())[pixels].astype(np.float32)
+    """The pixels' means, weighted by the window, of the shifted source patches laid at the rising centres."""
+    offsets = _offsets(len(window), planes.shape[2])
+
+    def total(patches: Array) -> Array:
+        return np.bincount((centres[:, None] + offsets).ravel(), (patches * window.ravel()).ravel())[pixels]
+
+    sums = [total(gather(p, sources, offsets) + own[:, None]) for p, own in zip(planes, shifts, strict=True)]
+    return np.asarray(sums / total(np.ones((len(centres), len(offsets)))), np.float32)

@@ -60,22 +60,23 @@ class PatchRegressor:
         self._window = window[Y + HALF, X + HALF]
 
     def fill(self, targets: Array) -> None:
-        """Fill each target in turn: rows of (y, x, search radius, number of neighbours)."""
-        for y, x, radius, wanted in targets.tolist():
-            self._fill_target(y, x, radius, wanted)
+        """Fill each target in turn: rows of (y, x, search radius, number of neighbours, half height)."""
+        for y, x, radius, wanted, half_height in targets.tolist():
+            self._fill_target(y, x, radius, wanted, np.abs(Y) <= half_height)
 
-    def weigh_pixels(self, y: int, x: int) -> tuple[Array, Array]:
+    def weigh_pixels(self, y: int, x: int, rows: Array | bool = True) -> tuple[Array, Array]:
         """The weights of a target's pixels in the search and in the regression."""
         pixels = y * self._width + x + self._offsets
         search, fit = self._by_class[self._buffers.weight_classes.take(pixels)].T * self._by_place
+        fit *= rows
         values = self._buffers.components[0].take(pixels).astype(np.float64)
         fitted = np.where(fit > fit.max() * self._cuts[1], fit, 0).astype(np.float64)
         return sampled(search, values, self._cuts[0], self._params), fitted
 
-    def _fill_target(self, y: int, x: int, radius: int, wanted: int) -> None:
+    def _fill_target(self, y: int, x: int, radius: int, wanted: int, rows: Array) -> None:
         buffers, params = self._buffers, self._params
         pixels = y * self._width + x + self._offsets
-        search_weights, weights = self.weigh_pixels(y, x)
+        search_weights, weights = self.weigh_pixels(y, x, rows)
         centres = self._search(search_weights, y, x, radius, wanted)
         total = weights.sum()
         if not len(centres) or not total:
@@ -101,7 +102,7 @@ class PatchRegressor:
         shares = neighbour_weights(features, 1 / (params.bandwidth * distance), ridges)
         changes = np.stack([shares @ differences(plane) for plane in buffers.planes])
         changes -= changes @ trend.T
-        merged = self._write(pixels, changes, total / distance)
+        merged = self._write(pixels, changes, rows * total / distance)
         for plane in buffers.distance:
             plane.ravel()[pixels] += merged * (distance - plane.take(pixels))
         if len(buffers.variance_terms):
@@ -122,16 +123,16 @@ class PatchRegressor:
         dwarfed = (spreads[:, None] > np.float32(self._params.outlier_ratio) * spreads).sum(axis=1)
         return centres[2 * dwarfed <= len(centres)]
 
-    def _write(self, pixels: Array, changes: Array, trust: float) -> Array:
+    def _write(self, pixels: Array, changes: Array, trust: Array) -> Array:
         """Merge the estimate into the running averages, of values in holes and of residuals elsewhere.
 
         Returns its share of each.
         """
         buffers, weights = self._buffers, trust * self._window
         buffers.confidence.ravel()[pixels] += weights
-        shares = weights / buffers.confidence.take(pixels)
+        shares = weights / np.where(weights > 0, buffers.confidence.take(pixels), 1)
         hole = buffers.weight_classes.take(pixels) >= UNFILLED
-        buffers.weight_classes.put(pixels[hole], FILLED)
+        buffers.weight_classes.put(pixels[hole & (weights > 0)], FILLED)
         planes, components, residual = (
             a.reshape(len(a), -1) for a in (buffers.planes, buffers.components, buffers.residual)
         )
