@@ -3,11 +3,12 @@
 import tracemalloc
 
 import numpy as np
+from hypothesis import strategies as st
 from scipy import ndimage
 from skimage import data
 
 from kcfa_fast._core.canvas import INNER, Canvas
-from kcfa_fast._core.constants import HOLE
+from kcfa_fast._core.constants import EXCLUDED, HOLE
 
 PHOTO = data.astronaut()
 
@@ -88,3 +89,16 @@ def seasons(dates=6, height=48, width=56):
     angles = np.arange(dates) / 3
     mixtures = np.array([np.cos(angles) + 1, np.sin(angles), angles / 2], np.float32)
     return np.moveaxis(photo(height, width) @ mixtures, 2, 0) + np.float32(20 * angles[:, None, None])
+
+
+@st.composite
+def canvases(draw):
+    """Small canvases of noise, with any share of missing and excluded pixels."""
+    rng = np.random.default_rng(draw(st.integers(0, 999)))
+    canvas = Canvas.blank(draw(st.integers(1, 5)), draw(st.integers(1, 40)), draw(st.integers(1, 40)))
+    canvas.planes[:] = rng.normal(size=canvas.planes.shape)
+    state = canvas.state[INNER]
+    state[:] = rng.choice([HOLE, HOLE, EXCLUDED], state.shape) * (
+        rng.random(state.shape) < draw(st.floats(0, 1))
+    )
+    return canvas

@@ -1,5 +1,7 @@
 """Lines and patterns in deep holes, extended canvases, and steering the texture."""
 
+import tracemalloc
+
 import dask.array as da
 import numpy as np
 import pytest
@@ -140,3 +142,53 @@ def test_texture_from_reaches_stacks_and_labelled_arrays():
 def test_wrong_steering_is_refused(options, words):
     with pytest.raises(ValueError, match=words):
         kcfa_fast.inpaint(**{"image": GRAVEL, "mask": HOLE} | options)
+
+
+@given(st.integers(0, 359), st.integers(90, 160))
+def test_a_rim_keeps_its_curve_through_the_hole(degrees, radius):
+    centre = 160 + 120j + (radius - 8) * np.exp(1j * np.radians(degrees))
+    away = np.abs(X + 1j * Y - centre) - radius
+    blue = kcfa_fast.inpaint(wire(away), HOLE)[..., 2]
+    assert (ndimage.minimum_filter(blue, 5)[HOLE & (np.abs(away) < 0.6)] < 150).mean() > 0.95
+    assert (blue[HOLE & (np.abs(away) > 8)] > 200).mean() > 0.99
+
+
+def meadow(side):
+    """Grass under a plain sky, with a tilted horizon."""
+    y, x = np.indices((side, side))
+    sky = y + 0.1 * x < side / 2
+    grass = np.pad(data.grass(), (0, side - 512), "symmetric")[..., None] * (0.5, 0.7, 0.3)
+    return np.where(sky[..., None], (120, 170, 230), grass).astype(np.uint8), sky
+
+
+@pytest.mark.parametrize("radius", [150, 300])
+def test_a_hole_that_is_laid_out_smaller_has_its_horizon_and_its_full_grain(radius):
+    image, sky = meadow(1100)
+    hole = disc(sky.shape, radius)
+    filled, error = kcfa_fast.inpaint(image, hole, return_error=True)
+    above, below = (hole & ndimage.minimum_filter(side, 21) for side in (sky, ~sky))
+    assert np.abs(filled[above] - np.array([120, 170, 230])).mean() < 2
+    assert filled[below, 2].max() < 150
+    grain = [np.abs(ndimage.laplace(own[..., 1] / 1))[below].mean() for own in (filled, image)]
+    assert grain[0] == pytest.approx(grain[1], rel=0.25)
+    assert_array_equal(error > 0, hole)
+    assert_array_equal(filled, kcfa_fast.inpaint(image, hole, workers=1))
+
+
+def test_thin_holes_beside_a_large_one_are_filled_at_full_size():
+    image = np.pad(data.camera(), (0, 388), "symmetric")
+    thin = (np.indices(image.shape)[0] % 40 < 2) & ~disc(image.shape, 230)
+    alone, beside = (
+        rmse(image, kcfa_fast.inpaint(image, mask), thin)[0] for mask in (thin, thin | disc(image.shape, 200))
+    )
+    assert beside < 1.05 * alone
+
+
+def test_a_hole_of_a_megapixel_takes_under_150_bytes_a_pixel():
+    image, sky = meadow(2400)
+    hole = disc(sky.shape, 565)
+    tracemalloc.start()
+    kcfa_fast.inpaint(image, hole, out=image)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 150 * hole.sum()

@@ -7,9 +7,8 @@ CELL = 4  # side of the cells that hold slowly varying statistics
 # A pixel's state
 KNOWN = 0
 HOLE = 1  # to be filled
-SEEDED = 2  # a hole that already holds a rough estimate
-EXCLUDED = 3  # neither to be filled nor learned from; the planes hold no trace of its values
-OUTSIDE = 4  # the padding
+EXCLUDED = 2  # neither to be filled nor learned from; the planes hold no trace of its values
+OUTSIDE = 3  # the padding
 
 # Filters and searches
 BIHARMONIC_CHANNELS = 4  # solved at once, with one test of convergence
@@ -20,8 +19,8 @@ LABEL_BITS = 14  # the low bits of a score, which hold the candidate's place in 
 # The default method
 HALF = 7  # patches are 15 x 15
 PITCH = 16  # and are stored in rows of whole vectors
-UNFILLED = 32  # the first weight class of missing pixels; a known pixel's is its squared distance to a hole
-FILLED = 34  # the last; seeded pixels have the one between
+UNFILLED = 32  # the weight class of a missing pixel; a known pixel's is its squared distance to a hole
+FILLED = 33  # and that of one that a patch has filled
 MAX_COMPONENTS = 3  # principal components that the regression compares
 MAX_GUIDES = 12  # planes of other observations that one channel is regressed on
 

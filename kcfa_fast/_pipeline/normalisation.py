@@ -49,7 +49,10 @@ class RegionNormaliser:
     def _encode(self, values: Array, usable: Bools, planes: Floats, inner: Any) -> None:
         if _is_narrow_integer(values.dtype):
             dtype = np.int16 if values.dtype.kind == "i" else f"u{values.itemsize}"
-            offsets, scales = self._offsets.astype(np.float32), np.exp2(np.negative(self._exponents), dtype="f4")
+            offsets, scales = (
+                self._offsets.astype(np.float32),
+                np.exp2(np.negative(self._exponents), dtype="f4"),
+            )
             self._kernels.to_planes(np.require(values, dtype, "A"), offsets, scales, planes[inner])
             return
         with np.errstate(all="ignore"):  # what lies under the mask may be anything

@@ -5,9 +5,8 @@ cdef enum:
     CELL = 4
     KNOWN = 0
     HOLE = 1
-    SEEDED = 2
-    EXCLUDED = 3
-    OUTSIDE = 4
+    EXCLUDED = 2
+    OUTSIDE = 3
     BIHARMONIC_CHANNELS = 4
     MAX_DISTANCE = 127
     MAX_RADIUS = 63
@@ -15,7 +14,7 @@ cdef enum:
     HALF = 7
     PITCH = 16
     UNFILLED = 32
-    FILLED = 34
+    FILLED = 33
     MAX_COMPONENTS = 3
     MAX_GUIDES = 12
     LINE_HALF = 8

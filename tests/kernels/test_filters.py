@@ -4,23 +4,12 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from scenes import canvases
 
-from kcfa_fast._core.canvas import INNER, Canvas
-from kcfa_fast._core.constants import EXCLUDED, HOLE, KNOWN, OUTSIDE, SEEDED
+from kcfa_fast._core.canvas import INNER
+from kcfa_fast._core.constants import HOLE, KNOWN, OUTSIDE, PAD
 from kcfa_fast._ops.pyramid import downsampled
 from kcfa_fast.reference import _kernels as reference_kernels
-
-
-@st.composite
-def canvases(draw):
-    rng = np.random.default_rng(draw(st.integers(0, 999)))
-    canvas = Canvas.blank(draw(st.integers(1, 5)), draw(st.integers(1, 40)), draw(st.integers(1, 40)))
-    canvas.planes[:] = rng.normal(size=canvas.planes.shape)
-    state = canvas.state[INNER]
-    state[:] = rng.choice([HOLE, SEEDED, EXCLUDED], state.shape) * (
-        rng.random(state.shape) < draw(st.floats(0, 1))
-    )
-    return canvas
 
 
 @given(canvases(), st.integers(1, 127))
@@ -42,9 +31,9 @@ def test_components(kernels, canvas, step):
 
 
 @given(canvases())
-def test_cast_roles(kernels, canvas):
+def test_classify_pixels(kernels, canvas):
     for ours, theirs in zip(
-        *(k.classify_pixels(canvas.state, 5, 32, 0.5, 4) for k in (kernels, reference_kernels)), strict=True
+        *(k.classify_pixels(canvas.state, 5, 0.5, 4) for k in (kernels, reference_kernels)), strict=True
     ):
         assert_array_equal(ours, theirs, strict=True)
 
@@ -66,14 +55,24 @@ def test_blur_and_maximum(kernels, canvas, sigma, reach):
 
 @given(canvases())
 def test_downsample_and_upsample(kernels, canvas):
-    (ours, count), (theirs, expected) = downsampled(canvas, kernels), downsampled(canvas, reference_kernels)
-    assert count == expected
+    ours, theirs = downsampled(canvas, kernels), downsampled(canvas, reference_kernels)
     assert_array_equal(ours.state, theirs.state)
     assert_allclose(ours.planes, theirs.planes, atol=1e-6)
     pixels, other = np.flatnonzero(canvas.state != OUTSIDE), canvas.planes.copy()
     kernels.upsample(ours.planes, canvas.planes, pixels)
     reference_kernels.upsample(ours.planes, other, pixels)
     assert_allclose(canvas.planes, other, atol=1e-6)
+
+
+@given(canvases())
+def test_pull_push_changes_only_what_is_not_known_and_stays_in_range(kernels, canvas):
+    canvas.state[PAD, PAD] = KNOWN
+    ours, theirs, known = canvas.planes.copy(), canvas.planes.copy(), canvas.state == KNOWN
+    kernels.pull_push(ours, canvas.state)
+    reference_kernels.pull_push(theirs, canvas.state)
+    assert_allclose(ours[INNER], theirs[INNER], atol=1e-5)
+    assert_array_equal(ours[:, known], canvas.planes[:, known])
+    assert np.abs(ours[INNER]).max() <= np.abs(canvas.planes[:, known]).max() + 1e-5
 
 
 @given(canvases())

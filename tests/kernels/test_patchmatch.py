@@ -15,11 +15,12 @@ def searched(backend, y, x, turn):
     image = photo(70, 75) / 32 + np.random.default_rng(0).normal(0, 0.1, (70, 75, 3))
     canvas = canvas_of(image, disc(image.shape, 14, y, x))
     reference_kernels.pull_push(canvas.planes, canvas.state)
+    scope = TaskScope(WorkerPool(1, None, 1), 1, 1)
     level = FeatureLevel.of(
-        canvas, canvas.state == HOLE, np.eye(3, dtype=np.float32), canvas.planes[0], reference_kernels
+        canvas, canvas.state == HOLE, np.eye(3, dtype=np.float32), canvas.planes[0], reference_kernels, scope
     )
     field = NearestNeighbourField(level, turn % 3, Search(2, turn), backend)
-    field.search(turn, TaskScope(WorkerPool(1, None, 1), 1, 1))
+    field.search(turn, scope)
     return field
 
 

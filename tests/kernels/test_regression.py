@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from kcfa_fast._methods.local.targets import place_targets, schedule
 from numpy.testing import assert_allclose, assert_array_equal
 from scenes import canvas_of, photo, strokes
 from scipy.linalg import solve
@@ -14,8 +13,9 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics.pairwise import rbf_kernel
 
 from kcfa_fast._core.canvas import INNER
-from kcfa_fast._core.constants import CELL, EXCLUDED, PAD
-from kcfa_fast._methods.local.buffers import ERROR_TERMS, allocate_buffers
+from kcfa_fast._core.constants import CELL, EXCLUDED, HALF, PAD
+from kcfa_fast._kernels.arguments import TargetPixels
+from kcfa_fast._methods.local.buffers import ERROR_TERMS, allocate_buffers, survey
 from kcfa_fast._methods.local.params import PRESETS
 from kcfa_fast._ops.principal_axes import principal_axes
 from kcfa_fast.reference import _kernels as reference_kernels
@@ -33,8 +33,7 @@ def buffers_of(image, mask, params, smoothness=0.5):
         canvas,
         principal_axes(canvas, params.components),
         grid,
-        extremes,
-        params,
+        survey(canvas.state, extremes, params, reference_kernels),
         ERROR_TERMS,
         reference_kernels,
     )
@@ -46,20 +45,38 @@ def buffers_of(image, mask, params, smoothness=0.5):
     st.integers(0, 55),
     st.integers(2, 40),
     st.integers(1, 190),
+    st.integers(0, HALF),
     st.floats(0, 1),
 )
 def test_one_target_anywhere_agrees_with_its_reference(
-    kernels, quality, y, x, radius, neighbours, smoothness
+    kernels, quality, y, x, radius, neighbours, half_height, smoothness
 ):
     mask, params = strokes(), PRESETS[quality]
     mask[y : y + 2, x : x + 3] = True
     ours, theirs = (buffers_of(photo(), mask, params, smoothness)[1] for _ in range(2))
-    target = np.array([[PAD + y, PAD + x, radius, neighbours]], np.intc)
+    target = np.array([[PAD + y, PAD + x, radius, neighbours, half_height]], np.intc)
     kernels.PatchRegressor(ours, params.tables, params.regression).fill(target)
     reference_kernels.PatchRegressor(theirs, params.tables, params.regression).fill(target)
     assert_array_equal(ours.weight_classes, theirs.weight_classes)
     for name in "planes", "components", "residual", "variance_terms", "distance", "confidence":
         assert_allclose(getattr(ours, name), getattr(theirs, name), rtol=2e-3, atol=2e-3, err_msg=name)
+
+
+def planned(backend, canvas, buffers, params, sweep):
+    places = canvas.hole_coordinates
+    holes = TargetPixels(places, canvas.cells(places), canvas.holes % 5 > 0, canvas.holes % 7 == 0)
+    return backend.plan_targets(holes, buffers.spread, buffers.penalty, params.targets, sweep)
+
+
+@given(st.sampled_from(list(PRESETS)), st.integers(20, 150), st.integers(20, 150), st.integers(0, 1))
+def test_targets_agree_with_their_reference(kernels, quality, height, width, sweep):
+    params, mask = PRESETS[quality], np.random.default_rng(height).random((height, width)) < 0.05
+    canvas, buffers = buffers_of(photo(height, width), mask, params)
+    ours, theirs = (
+        [sorted(tile.tolist() for tile in tiles) for tiles in planned(k, canvas, buffers, params, sweep)]
+        for k in (kernels, reference_kernels)
+    )
+    assert ours == theirs
 
 
 @pytest.mark.parametrize("quality", PRESETS)
@@ -69,10 +86,7 @@ def test_tiles_of_a_round_may_run_in_any_order(kernels, quality):
     results = []
     for direction in 1, -1:
         canvas, buffers = buffers_of(photo(*mask.shape), mask, params)
-        targets = place_targets(
-            canvas.coordinates(canvas.holes), 0 * canvas.holes, canvas.state.shape, params, 0
-        )
-        rounds = schedule(targets, buffers.penalty, params)
+        rounds = planned(kernels, canvas, buffers, params, 0)
         assert max(map(len, rounds)) > 1
         for tiles in rounds:
             for tile in tiles[::direction]:

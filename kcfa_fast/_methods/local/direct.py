@@ -10,12 +10,9 @@ from kcfa_fast._core.options import Options
 from kcfa_fast._core.parallel import TaskScope
 from kcfa_fast._core.types import Array, Floats, Pixels
 from kcfa_fast._kernels.protocol import Kernels
-from kcfa_fast._ops.lines.pairs import Line, find_lines
+from kcfa_fast._ops.lines.pairs import Line
 from kcfa_fast._ops.lines.ribbons import draw_lines
-from kcfa_fast._ops.principal_axes import principal_axes
 from kcfa_fast._ops.pyramid import spread_from
-from kcfa_fast._ops.reduced import Reduced
-from kcfa_fast._ops.texture.repeats import find_pattern
 from kcfa_fast._ops.value_range import within_known_range
 
 from .deep import add_texture

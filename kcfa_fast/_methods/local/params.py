@@ -111,7 +111,7 @@ class LocalParams:
     def tables(self) -> WeightTables:
         by_class = np.zeros((FILLED + 1, 2), np.float32)
         by_class[1:UNFILLED] = np.exp((1 - np.sqrt(np.arange(1, UNFILLED)))[:, None] / self.ring)
-        by_class[UNFILLED:FILLED], by_class[FILLED] = self.unfilled, self.filled
+        by_class[UNFILLED], by_class[FILLED] = self.unfilled, self.filled
         y, x = np.abs(np.indices((PITCH, PITCH)) - HALF)
         away, square = np.hypot(y, x), np.maximum(y, x)
         by_place = [falloff**away * (square <= HALF) for falloff in self.falloff]

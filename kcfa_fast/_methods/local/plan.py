@@ -1,18 +1,18 @@
 """Which missing pixels get texture, and what their surroundings hold."""
 
+from functools import partial
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from kcfa_fast._core.canvas import Canvas
+from kcfa_fast._core.parallel import TaskScope
 from kcfa_fast._core.types import Bools, Pixels
 from kcfa_fast._kernels.protocol import Kernels
-from kcfa_fast._ops.texture.repeats import Pattern, find_pattern
 from kcfa_fast._ops.lines.pairs import Line, find_lines
 from kcfa_fast._ops.principal_axes import principal_axes
 from kcfa_fast._ops.reduced import Reduced
-from kcfa_fast._core.parallel import TaskScope
-from functools import partial
+from kcfa_fast._ops.texture.repeats import Pattern, find_pattern
 
 from .holes import Holes
 from .plain import Boundaries

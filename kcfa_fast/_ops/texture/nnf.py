@@ -135,4 +135,6 @@ class NearestNeighbourField:
     def vote(self, planes: Floats, shifts: Floats, sigma: float) -> Floats:
         """The target region's values, as (C, N): the average of the shifted source patches over each."""
         profile = np.exp(-0.5 * ((np.arange(self.side) - (self.side - 1) / 2) / sigma) ** 2, dtype=np.float32)
-        return self._kernels.vote(planes, self.centres, self.found, shifts, np.outer(profile, profile), self.pixels)
+        return self._kernels.vote(
+            planes, self.centres, self.found, shifts, np.outer(profile, profile), self.pixels
+        )

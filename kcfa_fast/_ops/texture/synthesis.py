@@ -54,7 +54,8 @@ def synthesise(
     if not len(field.sources):
         return None
     _, tones = scope.both(
-        partial(_arrange, field, level, 0, kernels, scope), partial(kernels.blur, canvas.planes, PARAMS.band_sigma)
+        partial(_arrange, field, level, 0, kernels, scope),
+        partial(kernels.blur, canvas.planes, PARAMS.band_sigma),
     )
     values, detail = scope.both(
         partial(_vote_tones, field, level, tones, kernels), partial(_vote_detail, field, canvas.planes, tones)
@@ -75,7 +76,9 @@ def _vote_tones(field: NearestNeighbourField, level: FeatureLevel, tones: Floats
 
 
 def _vote_detail(field: NearestNeighbourField, planes: Floats, tones: Floats) -> Floats:
-    return field.vote(planes - tones, np.zeros((len(tones), len(field.nodes)), np.float32), PARAMS.detail_sigma)
+    return field.vote(
+        planes - tones, np.zeros((len(tones), len(field.nodes)), np.float32), PARAMS.detail_sigma
+    )
 
 
 def _arrange(
@@ -83,7 +86,8 @@ def _arrange(
 ) -> None:
     """Choose each node's source, from coarse to fine."""
     inherited, tones = scope.both(
-        partial(_inherit, field, level, number, kernels, scope), partial(kernels.blur, level.features, PARAMS.band_sigma)
+        partial(_inherit, field, level, number, kernels, scope),
+        partial(kernels.blur, level.features, PARAMS.band_sigma),
     )
     for turn in range(field.rounds):
         if turn or inherited:

@@ -13,9 +13,7 @@ def squared_distance(marked: Bools, cap: int) -> Array:
     return np.rint(np.minimum(np.asarray(distance), cap) ** 2).astype(np.int16)
 
 
-def classify_pixels(
-    state: Bytes, cap: int, in_hole: float, in_excluded: float
-) -> tuple[Bytes, Floats]:
+def classify_pixels(state: Bytes, cap: int, in_hole: float, in_excluded: float) -> tuple[Bytes, Floats]:
     """Each pixel's weight class, and a stack of one plane of 1, with more where pixels are not known."""
     hole = state == HOLE
     weight_classes = np.select([state == KNOWN, hole], [squared_distance(hole, cap), UNFILLED])

@@ -61,7 +61,9 @@ def match(arguments: MatchArguments, seed: int, radius: int, nodes: Array) -> No
     while reach:
         for centre in (targets, centres) if reach > arguments.side else (centres,):
             random = _scramble(random + np.uint32(1))
-            dy, dx = ((part.astype(int) * (2 * reach + 1) >> 16) - reach for part in (random & 0xFFFF, random >> 16))
+            dy, dx = (
+                (part.astype(int) * (2 * reach + 1) >> 16) - reach for part in (random & 0xFFFF, random >> 16)
+            )
             consider(centre + dy * width + dx)
         reach //= 2
     arguments.matches[indices] = best

@@ -21,7 +21,9 @@ def plan_targets(
     return _schedule(targets, penalty, params.tile)
 
 
-def _place(places: Pixels, searches: Array, shape: tuple[int, ...], params: TargetParams, sweep: int) -> Array:
+def _place(
+    places: Pixels, searches: Array, shape: tuple[int, ...], params: TargetParams, sweep: int
+) -> Array:
     """Rows for `PatchRegressor.fill`: one in each square that holds any of the places.
 
     Each kind of search has its own grid of squares. The first sweep's straddle the multiples of the stride,
