@@ -179,7 +179,7 @@ def test_thin_holes_beside_a_large_one_are_filled_at_full_size():
     image = np.pad(data.camera(), (0, 388), "symmetric")
     thin = (np.indices(image.shape)[0] % 40 < 2) & ~disc(image.shape, 230)
     alone, beside = (
-        rmse(image, kcfa_fast.inpaint(image, mask), thin)[0] for mask in (thin, thin | disc(image.shape, 200))
+        rmse(image, kcfa_fast.inpaint(image, mask), thin) for mask in (thin, thin | disc(image.shape, 200))
     )
     assert beside < 1.05 * alone
 

@@ -34,7 +34,7 @@ class LocalParams:
     low_contrast: float = 0.7  # the share of the holes' RMS range under which a smaller search will do
     low_contrast_search: SearchParams = SearchParams(6, 16, 30)
     isolated_fraction: float = 0.1  # the share of missing pixels round a target under which one will too
-    isolated_search: SearchParams = SearchParams(8, 16, 30, 4)
+    isolated_search: SearchParams = SearchParams(6, 16, 30, 4)
     thin_depth: int = 3  # deeper holes start from their fill at half the size
     deepest_target: int = 8  # and keep that fill further in than this
     components: int = 1  # principal components of the channels that the kernel compares

@@ -61,7 +61,7 @@ def synthesise(
         partial(_vote_tones, field, level, tones, kernels), partial(_vote_detail, field, canvas.planes, tones)
     )
     values += detail
-    near = np.flatnonzero(level.depth.take(pixels) < PARAMS.seam_depth)
+    near = np.flatnonzero((level.depth.take(pixels) < PARAMS.seam_depth) & (pattern is None))
     kept = PARAMS.seam_share * (PARAMS.seam_depth - level.depth.take(pixels[near])) / (PARAMS.seam_depth - 1)
     values[:, near] += kept * (estimate.take(near, axis=1) - values.take(near, axis=1))
     return Texture(values, field.offsets(pixels))
