@@ -8,6 +8,7 @@ import sys
 import threading
 import tracemalloc
 from contextlib import suppress
+from functools import cached_property
 
 import images
 import numpy as np
@@ -17,7 +18,7 @@ from scenes import PHOTO, canvas_of, disc, peak_bytes, strokes
 from skimage import data
 
 import kcfa_fast
-from kcfa_fast._core.fork_safe import cached_property, import_lazily
+from kcfa_fast._core.fork_safe import import_lazily
 from kcfa_fast._kernels.loader import compiled
 from kcfa_fast._pipeline.regions import find_regions
 from kcfa_fast._pipeline.window import Reader, RegionResult

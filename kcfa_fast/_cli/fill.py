@@ -77,7 +77,7 @@ def _inpaint(pixels: Array, mask: Bools, source: Bools | None, options: dict[str
 
 
 def fill_raster(
-    raster: "Raster", holes: Holes, guide: ChannelGroup | None, given: dict[str, Any]
+    raster: Raster, holes: Holes, guide: ChannelGroup | None, given: dict[str, Any]
 ) -> list[Filled]:
     """Only the windows round the holes are read."""
     image = observed(raster, holes, guide)
@@ -85,7 +85,7 @@ def fill_raster(
     return image.filled
 
 
-def options_for(image: "Raster | Picture", holes: Holes, given: dict[str, Any]) -> Options:
+def options_for(image: Raster | Picture, holes: Holes, given: dict[str, Any]) -> Options:
     given = given | {"texture_from": holes.texture_from is not None}
     if isinstance(image, Picture):
         return Options(**_with_texture(image, holes, given))
@@ -97,7 +97,7 @@ def options_for(image: "Raster | Picture", holes: Holes, given: dict[str, Any]) 
     )
 
 
-def observed(image: "Raster | Picture", holes: Holes, guide: ChannelGroup | None) -> Observation:
+def observed(image: Raster | Picture, holes: Holes, guide: ChannelGroup | None) -> Observation:
     """The image as the pipeline takes it. Gaps that are left, and hidden colour, are not learned from."""
     values = (
         image.pixels

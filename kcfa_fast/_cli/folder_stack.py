@@ -37,7 +37,7 @@ def fill_folder(jobs: list[FileJob], finder: HoleFinder, arguments: Namespace, g
     finder.survey((str(job.image), _image(job, arguments)) for job in jobs)
     waiting: deque[tuple[FileJob, Raster | Picture, int]] = deque()
 
-    def contents() -> Iterator[tuple["Raster | Picture", Holes, Any]]:
+    def contents() -> Iterator[tuple[Raster | Picture, Holes, Any]]:
         for job in jobs:
             image = _image(job, arguments)
             with errors_for(job.image):
@@ -69,7 +69,7 @@ def fill_folder(jobs: list[FileJob], finder: HoleFinder, arguments: Namespace, g
     return written
 
 
-def _image(job: FileJob, arguments: Namespace) -> "Raster | Picture":
+def _image(job: FileJob, arguments: Namespace) -> Raster | Picture:
     with io.opened(job.image, arguments.max_pixels, close=False) as content, errors_for(job.image):
         if isinstance(content, list) and len(content) > 1:
             raise ValueError("has several pages, so it is a stack of its own")

@@ -66,7 +66,7 @@ class BandGroup(NamedTuple):
 class Gaps:
     """NaN, infinity, what GDAL masks, and the value of ``--nodata``."""
 
-    def __init__(self, image: "Raster | Picture", nodata: float | None) -> None:
+    def __init__(self, image: Raster | Picture, nodata: float | None) -> None:
         self._image, self._nodata = image, nodata
         # Whether the file can have any.
         self.possible = not isinstance(image, Picture) or image.dtype.kind == "f" or nodata is not None

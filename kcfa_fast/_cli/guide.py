@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 def read_guides(
-    job: FileJob, images: Sequence["Raster | Picture"], max_pixels: int
+    job: FileJob, images: Sequence[Raster | Picture], max_pixels: int
 ) -> list[ChannelGroup | None]:
     """A guide for each page. A raster is reprojected to another as its windows are read."""
     if job.guide is None:
@@ -31,7 +31,7 @@ def read_guides(
         return [_fitted(pages[number % len(pages)], image, job) for number, image in enumerate(images)]
 
 
-def _fitted(guide: "Raster | Picture", image: "Raster | Picture", job: FileJob) -> ChannelGroup:
+def _fitted(guide: Raster | Picture, image: Raster | Picture, job: FileJob) -> ChannelGroup:
     if not isinstance(guide, Picture) and not isinstance(image, Picture):
         guide = guide.on_grid_of(image)
     if guide.shape[:2] != image.shape[:2]:

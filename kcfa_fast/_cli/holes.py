@@ -72,7 +72,7 @@ class HoleFinder:
         if arguments.mask is not None and not arguments.mask.is_dir():
             self.mask(arguments.mask)  # A bad one fails here, not once for each image.
 
-    def survey(self, images: Iterable[tuple[str, "Raster | Picture"]]) -> None:
+    def survey(self, images: Iterable[tuple[str, Raster | Picture]]) -> None:
         """Check that the named images of a stack are alike, and find the outer no-data that they all have.
 
         Any other gap is filled, since another image shows it, even if it lies on the border.
@@ -94,7 +94,7 @@ class HoleFinder:
         if common is not None:
             self._outside = common & ~chosen_gaps(Windowed(common.shape, bool, common.__getitem__), arguments)
 
-    def find(self, job: FileJob, image: "Raster | Picture", page: int = 0, pages: int = 1) -> Holes:
+    def find(self, job: FileJob, image: Raster | Picture, page: int = 0, pages: int = 1) -> Holes:
         arguments, gaps = self._arguments, Gaps(image, self._arguments.nodata)
         marked = None
         if job.mask is not None:
@@ -127,7 +127,7 @@ class HoleFinder:
         )
         return Holes(groups, source, gaps, marked is None, most_left, texture_from)
 
-    def _marked(self, path: Path, image: "Raster | Picture", colour: tuple[int, ...] | None) -> Bools:
+    def _marked(self, path: Path, image: Raster | Picture, colour: tuple[int, ...] | None) -> Bools:
         if colour is None:
             marked = masks.marked(image)
             if (
@@ -180,7 +180,7 @@ def _union(one: Bools, other: Bools) -> Bools:
     return flags_by_tiles(one.shape, 0, lambda box: one[box] | other[box])
 
 
-def _fitted(mask: MaskFile, job: FileJob, image: "Raster | Picture", page: int, pages: int) -> Bools:
+def _fitted(mask: MaskFile, job: FileJob, image: Raster | Picture, page: int, pages: int) -> Bools:
     """The mask's flags for one page, at that page's size."""
     if len(mask.pages) not in (1, pages):
         raise ValueError(f"has {pages} page{'s' * (pages > 1)}, but {mask.path} has {len(mask.pages)}")

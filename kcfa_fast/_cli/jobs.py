@@ -30,7 +30,7 @@ class FileJob:
     guide: Path | None = None
     is_video: bool = False
 
-    def as_tiff(self) -> "FileJob":
+    def as_tiff(self) -> FileJob:
         return replace(self, output=self.output.with_suffix(".tif"))
 
     @property

@@ -23,7 +23,7 @@ _UNEVEN = 0.1  # the share of faint pixels beside a slightly different one, if t
 _SOFT_EDGES = 0.08  # the share of the steps across an outline that have a half-tone, if it was anti-aliased
 
 
-def marked(mask: "Raster | Picture") -> Bools:
+def marked(mask: Raster | Picture) -> Bools:
     """Return what a mask file marks: codes, bright pixels, strokes on a clear layer, or erased parts."""
     if not isinstance(mask, Picture):
         bands, gaps = range(3 if mask.is_rgb else mask.shape[2]), Gaps(mask, None)
@@ -62,7 +62,7 @@ def erased(picture: Picture) -> Bools:
     return flags_by_tiles(alpha.shape, 0, lambda box: alpha[box] < full)
 
 
-def coloured(picture: "Raster | Picture", colour: tuple[int, ...], tolerance: int) -> Bools:
+def coloured(picture: Raster | Picture, colour: tuple[int, ...], tolerance: int) -> Bools:
     """Return the visible pixels within ``tolerance`` of an 8-bit RGB colour, in every channel."""
     if picture.dtype not in (np.uint8, np.uint16):
         raise ValueError(f"--mask-color needs 8 or 16 bits, not {picture.dtype}; use --nodata")

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from .io.raster import Patch, Raster
 
 
-def with_format(job: FileJob, content: "Raster | list[Picture]") -> FileJob:
+def with_format(job: FileJob, content: Raster | list[Picture]) -> FileJob:
     """The job, with a TIFF as its result if only that can hold the content."""
     format = io.output_format(job.output)
     if lost := " or ".join(io.losses(format, content)):
@@ -80,7 +80,7 @@ def write_pages(
             io.write([side_by_side(before, view(pages[0], arguments))], path, draft)
 
 
-def write_raster(job: FileJob, raster: "Raster", results: list[Filled], hidden: dict[Path, Path]) -> None:
+def write_raster(job: FileJob, raster: Raster, results: list[Filled], hidden: dict[Path, Path]) -> None:
     fills: list[Patch] = []
     errors: list[Patch] = []
     for fill, own_errors, *_ in results:

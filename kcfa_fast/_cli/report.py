@@ -26,7 +26,7 @@ def errors_for(path: Path) -> Iterator[None]:
     """Turn errors into a `CommandError` that names ``path``. Decoders raise every kind on a bad file."""
     try:
         yield
-    except (CommandError, ModuleNotFoundError):
+    except CommandError, ModuleNotFoundError:
         raise
     except MemoryError as error:
         raise CommandError(f"{path}: not enough memory") from error

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 
 def fill_stack(
-    contents: Iterable[tuple["Raster | Picture", Holes, Any]],
+    contents: Iterable[tuple[Raster | Picture, Holes, Any]],
     times: Array,
     arguments: Namespace,
     given: dict[str, Any],

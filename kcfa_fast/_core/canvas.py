@@ -1,11 +1,11 @@
 """The form that methods work on: padded float32 planes, and a state for each pixel."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from .constants import CELL, HOLE, KNOWN, OUTSIDE, PAD
-from .fork_safe import cached_property
 from .types import Bools, Box, Bytes, Floats, Pixels
 
 INNER = np.s_[..., PAD:-PAD, PAD:-PAD]
@@ -18,22 +18,22 @@ class Canvas:
     state: Bytes  # (H + 2 PAD, W + 2 PAD)
 
     @classmethod
-    def blank(cls, channels: int, height: int, width: int) -> "Canvas":
+    def blank(cls, channels: int, height: int, width: int) -> Canvas:
         shape = height + 2 * PAD, width + 2 * PAD
         return cls(np.zeros((channels, *shape), np.float32), np.full(shape, OUTSIDE, np.uint8))
 
     @classmethod
-    def padded(cls, planes: Floats, state: Bytes) -> "Canvas":
+    def padded(cls, planes: Floats, state: Bytes) -> Canvas:
         """A copy of planes that have no padding."""
         canvas = cls.blank(len(planes), *state.shape)
         canvas.planes[INNER], canvas.state[INNER] = planes, state
         return canvas
 
-    def blank_at_half_size(self) -> "Canvas":
+    def blank_at_half_size(self) -> Canvas:
         channels, height, width = self.planes[INNER].shape
         return Canvas.blank(channels, (height + 1) // 2, (width + 1) // 2)
 
-    def crop(self, box: Box) -> "Canvas":
+    def crop(self, box: Box) -> Canvas:
         """A copy of a box that lies inside the padding."""
         return Canvas.padded(self.planes[:, box[0], box[1]], self.state[box])
 

@@ -64,12 +64,12 @@ class Options:
         if self.progress is not None and not callable(self.progress):
             raise TypeError(f"progress must be a function of (done, total), got {self.progress!r}")
 
-    def for_image(self, dtype: np.dtype[Any], channels: int, has_mask: bool) -> "Options":
+    def for_image(self, dtype: np.dtype[Any], channels: int, has_mask: bool) -> Options:
         """Only pictures get texture by default: in measurements it would be false data."""
         is_picture = has_mask and (channels in (3, 4) or (channels == 1 and dtype.itemsize == 1))
         return self if is_picture else self.for_measurements()
 
-    def for_measurements(self) -> "Options":
+    def for_measurements(self) -> Options:
         """With no texture, unless it was asked for."""
         return replace(self, texture=False) if self.texture is None and not self.texture_from else self
 

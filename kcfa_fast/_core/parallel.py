@@ -9,13 +9,10 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from .types import Progress
 
-Item = TypeVar("Item")
-First = TypeVar("First")
-Second = TypeVar("Second")
 PART_STEPS = 1000  # in which a part of a job reports its progress
 REPORT_INTERVAL = 0.1  # seconds, while the calling thread waits for a long task
 
@@ -40,7 +37,7 @@ class WorkerPool:
         self._executor: ThreadPoolExecutor | None = None
         self._failure: BaseException | None = None
 
-    def __enter__(self) -> "WorkerPool":
+    def __enter__(self) -> WorkerPool:
         return self
 
     def __exit__(self, kind: object, failure: BaseException | None, traceback: object) -> None:
@@ -61,7 +58,9 @@ class WorkerPool:
             if threading.get_ident() == self._caller:
                 self._progress(min(int(self._done), self._total - 1), self._total)
 
-    def run(self, task: Callable[[Item], object], items: Sequence[Item], work: float, threads: int) -> None:
+    def run[Item](
+        self, task: Callable[[Item], object], items: Sequence[Item], work: float, threads: int
+    ) -> None:
         """Call the task on each item, in any order; together they count as ``work``."""
         if len(items) == 1:
             task(items[0])
@@ -79,7 +78,7 @@ class WorkerPool:
         if self._failure is not None:
             raise self._failure
 
-    def _drain(self, task: Callable[[Item], object], remaining: Iterator[Item], work: float) -> None:
+    def _drain[Item](self, task: Callable[[Item], object], remaining: Iterator[Item], work: float) -> None:
         try:
             for item in remaining:
                 task(item)
@@ -103,7 +102,7 @@ class TaskScope(NamedTuple):
     threads: int
     work: float
 
-    def share(self, fraction: float) -> "TaskScope":
+    def share(self, fraction: float) -> TaskScope:
         return TaskScope(self.pool, self.threads, self.work * fraction)
 
     def finish(self) -> None:
@@ -114,11 +113,13 @@ class TaskScope(NamedTuple):
         """Let a long task be cancelled."""
         self.pool.advance(0)
 
-    def run(self, task: Callable[[Item], object], items: Sequence[Item]) -> None:
+    def run[Item](self, task: Callable[[Item], object], items: Sequence[Item]) -> None:
         """Call the task on each item, in any order, and count this part as done."""
         self.pool.run(task, items, self.work, self.threads)
 
-    def both(self, one: Callable[[], First], other: Callable[[], Second]) -> tuple[First, Second]:
+    def both[First, Second](
+        self, one: Callable[[], First], other: Callable[[], Second]
+    ) -> tuple[First, Second]:
         """The results of two independent calls, which are made at once if there is a thread to spare."""
         if self.threads == 1:
             return one(), other()

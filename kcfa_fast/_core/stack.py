@@ -68,7 +68,7 @@ class Stack:
             raise ValueError("times must all be finite numbers or valid dates")
         return moments
 
-    def part(self, frames: slice, length: int, wanted: slice | None = None) -> "Stack":
+    def part(self, frames: slice, length: int, wanted: slice | None = None) -> Stack:
         """The same for some of the frames."""
         times = self.moments(length)[frames] if self.is_in_time else None
         return replace(self, times=times, first=frames.start, wanted=wanted)

@@ -19,14 +19,14 @@ class Reduced(NamedTuple):
     scale: int
 
     @classmethod
-    def of(cls, canvas: Canvas, pixels: Pixels, axes: Floats, kernels: Kernels) -> "Reduced":
+    def of(cls, canvas: Canvas, pixels: Pixels, axes: Floats, kernels: Kernels) -> Reduced:
         planes = np.zeros((2 + len(axes), *canvas.state.shape), np.float32)
         planes[0].put(pixels, 1)
         planes[1] = canvas.state == KNOWN
         np.multiply(kernels.project(axes, canvas.planes), planes[1], out=planes[2:])
         return cls(Canvas(planes, (canvas.state == OUTSIDE) * np.uint8(OUTSIDE)), 1)
 
-    def halved(self, kernels: Kernels) -> "Reduced":
+    def halved(self, kernels: Kernels) -> Reduced:
         return Reduced(downsampled(self.canvas, kernels), 2 * self.scale)
 
     def depth(self, kernels: Kernels) -> float:

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from kcfa_fast._core.fork_safe import cached_property
 from kcfa_fast._core.types import Array, Bools, Floats
 
 from .thumbnail import Thumbnail
@@ -22,7 +22,7 @@ class Errors(NamedTuple):
     values: Floats  # (C, N) for a map of each channel, and otherwise (1, N)
 
     @classmethod
-    def of(cls, rows: Array, columns: Array, rms: Array, each_channel: bool) -> "Errors":
+    def of(cls, rows: Array, columns: Array, rms: Array, each_channel: bool) -> Errors:
         rms = np.minimum(rms, np.finfo(np.float32).max)
         values = rms if each_channel else np.sqrt(np.square(rms).mean(axis=0, keepdims=True))
         return cls(rows, columns, values.astype(np.float32))

@@ -48,7 +48,7 @@ class RegionTask:
     reader: Reader
     region: Region
     missing: int
-    earlier: list["RegionTask"]
+    earlier: list[RegionTask]
     result: Filled | None = None
 
 

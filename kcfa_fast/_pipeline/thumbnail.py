@@ -1,10 +1,10 @@
 """A small copy of a frame of video, which shows how far the whole picture has moved."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
-from kcfa_fast._core.fork_safe import cached_property
 from kcfa_fast._core.types import Array, Pixels
 
 from .normalisation import normalised_plane
@@ -25,7 +25,7 @@ class Thumbnail:
     _shifts: dict[float, tuple[int, int]] = field(default_factory=dict)  # by the other's time
 
     @classmethod
-    def of(cls, group: ChannelGroup, time: float) -> "Thumbnail | None":
+    def of(cls, group: ChannelGroup, time: float) -> Thumbnail | None:
         """None for a frame so small that any region's window holds most of it."""
         shape = group.mask.shape
         if (step := -(-max(shape) // SIDE)) <= 2:
@@ -40,7 +40,7 @@ class Thumbnail:
     def spectrum(self) -> Array:
         return np.fft.rfft2(self.plane * np.outer(*map(np.hanning, self.plane.shape)))
 
-    def shift_to(self, other: "Thumbnail", lines: tuple[Pixels, Pixels]) -> tuple[int, int]:
+    def shift_to(self, other: Thumbnail, lines: tuple[Pixels, Pixels]) -> tuple[int, int]:
         """In the frame's pixels, by phase correlation; 0 unless it is far, and fits those lines."""
         shape = self.plane.shape
         if (shift := self._shifts.get(other.time)) is None:

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from kcfa_fast._core.boxes import bounding_box, grow
 from kcfa_fast._core.constants import EXCLUDED, HOLE, KNOWN
-from kcfa_fast._core.fork_safe import cached_property, import_lazily
+from kcfa_fast._core.fork_safe import import_lazily
 from kcfa_fast._core.nodata import has_data
 from kcfa_fast._core.types import Array, Bools, Box, Bytes, Periodic, Pixels
 
@@ -34,14 +35,14 @@ class RegionResult:
         rows = pixels // width
         return rows, pixels - rows * width
 
-    def select(self, channels: list[int]) -> "RegionResult":
+    def select(self, channels: list[int]) -> RegionResult:
         if channels == self.channels:
             return self
         return RegionResult(
             self.core, channels, self.pixels, self.values[list(map(self.channels.index, channels))]
         )
 
-    def overlay(self, window: "Window", shape: tuple[int, ...], values: Array, usable: Bools) -> None:
+    def overlay(self, window: Window, shape: tuple[int, ...], values: Array, usable: Bools) -> None:
         """Copy the fill into a window's arrays, wherever it shows those pixels of an image of that shape."""
         numbers = np.full([side.stop - side.start for side in self.core], -1, np.int32)
         numbers.put(self.pixels, np.arange(len(self.pixels)))
@@ -78,10 +79,10 @@ class Window:
     columns: Pixels
 
     @classmethod
-    def of(cls, box: Box) -> "Window":
+    def of(cls, box: Box) -> Window:
         return cls(np.arange(box[0].start, box[0].stop), np.arange(box[1].start, box[1].stop))
 
-    def joined(self, other: "Window") -> "Window":
+    def joined(self, other: Window) -> Window:
         """Both windows, without the rows and columns that lie between them."""
         return Window(np.union1d(self.rows, other.rows), np.union1d(self.columns, other.columns))
 
@@ -114,7 +115,7 @@ class Crop:
     usable: Bools  # the pixels that may be learned from
     state: Bytes  # KNOWN, HOLE or EXCLUDED
 
-    def select(self, channels: list[int]) -> "Crop":
+    def select(self, channels: list[int]) -> Crop:
         whole = len(channels) == self.values.shape[2]
         return self if whole else Crop(self.window, self.values[..., channels], self.usable, self.state)
 
@@ -162,7 +163,7 @@ class Reader:
         return Crop(window, values, usable, state)
 
     @cached_property
-    def _textures(self) -> "Reader | None":
+    def _textures(self) -> Reader | None:
         """One that knows only the pixels of ``texture_from``, and so finds them however far away."""
         group = self._group
         if group.texture_from is None:

@@ -107,7 +107,7 @@ def _format(path: Path) -> str | None:
 
 
 @contextmanager
-def opened(path: Path, max_pixels: int, close: bool = True) -> Iterator["Raster | list[Picture]"]:
+def opened(path: Path, max_pixels: int, close: bool = True) -> Iterator[Raster | list[Picture]]:
     """A file with a position or no-data as a raster, and any other as its decoded pages.
 
     Without ``close``, a raster stays open for as long as anything refers to it.
@@ -151,7 +151,7 @@ def output_format(path: Path) -> str:
     return OUTPUTS[path.suffix.lower()]
 
 
-def losses(format: str, content: "Raster | list[Picture]") -> list[str]:
+def losses(format: str, content: Raster | list[Picture]) -> list[str]:
     """What of the content the format cannot hold."""
     if format == "TIFF":
         return []

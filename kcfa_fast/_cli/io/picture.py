@@ -50,7 +50,7 @@ class Picture:
     @classmethod
     def of(
         cls, pixels: NDArray[Any], format: str | None = None, is_cmyk: bool = False, **rest: Any
-    ) -> "Picture":
+    ) -> Picture:
         """A picture of grey, RGB or CMYK pixels, whose one further channel, if any, is alpha."""
         pixels = np.atleast_3d(pixels)
         model: ColourModel = "CMYK" if is_cmyk else "grey" if pixels.shape[2] < 3 else "RGB"
@@ -142,7 +142,7 @@ def damaged(format: str) -> Iterator[None]:
     """Report a decoder's failure, of whatever kind, as damage to the file."""
     try:
         yield
-    except (Refusal, MemoryError, ImportError):
+    except Refusal, MemoryError, ImportError:
         raise
     except Exception as error:
         cause = str(getattr(error, "detail", None) or error.__cause__ or error).strip().partition("\n")[0]

@@ -54,7 +54,7 @@ def settings() -> Any:
 
 
 @contextmanager
-def opened(path: Path, max_pixels: int, close: bool) -> Iterator["Raster | None"]:
+def opened(path: Path, max_pixels: int, close: bool) -> Iterator[Raster | None]:
     """The raster, or None for a file with neither a position nor no-data."""
     warnings.filterwarnings("ignore", category=rasterio.errors.NotGeoreferencedWarning)
     warnings.filterwarnings("ignore", category=rasterio.errors.NodataShadowWarning)
@@ -122,7 +122,7 @@ class Raster:
         corners = np.reshape(self._dataset.bounds, (2, 2))
         return [*corners.min(axis=0), *corners.max(axis=0)]
 
-    def on_grid_of(self, other: "Raster") -> "Raster":
+    def on_grid_of(self, other: Raster) -> Raster:
         """This raster, resampled as it is read if both have a position and their grids differ."""
         own, grid = self.position, other.position
         if self.shape[:2] == other.shape[:2] and self.covers_same_place(grid, other.shape):

@@ -35,7 +35,7 @@ _ORIENTATIONS = {
 
 
 @contextmanager
-def copying(path: Path, name: Path, draft: Path, max_pixels: int) -> Iterator["VideoCopy"]:
+def copying(path: Path, name: Path, draft: Path, max_pixels: int) -> Iterator[VideoCopy]:
     """Open a video, and its copy's draft. The copy is complete when the block ends."""
     with errors_for(path), damaged("video"):
         options = {"format_whitelist": _DEMUXERS, "protocol_whitelist": "file"}

@@ -4,12 +4,12 @@ They are tuned for PSNR on photographs and smooth fields, and rounded.
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from kcfa_fast._core.constants import FILLED, HALF, PITCH, UNFILLED
-from kcfa_fast._core.fork_safe import cached_property
 from kcfa_fast._core.types import Floats
 from kcfa_fast._kernels.arguments import RegressionParams, TargetParams, WeightTables
 
@@ -86,7 +86,7 @@ class LocalParams:
         return max(own.radius for own in (self.search, self.low_contrast_search, self.isolated_search))
 
     @cached_property
-    def coarser(self) -> "LocalParams":
+    def coarser(self) -> LocalParams:
         """At half the size. These err towards averages, since a wrong slope would be carried far."""
         return replace(
             self,

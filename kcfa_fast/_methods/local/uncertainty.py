@@ -30,7 +30,7 @@ class ErrorTerms:
     variance_terms: Floats  # (3, N), as TERM_WEIGHTS
     third: Floats  # (N,), the mean squared third derivative round each pixel
     exact: Floats  # (N,), the share of the estimate that is plain interpolation
-    coarse: "ErrorTerms | None"
+    coarse: ErrorTerms | None
 
 
 def error_variance(terms: ErrorTerms, kernels: Kernels) -> Floats:

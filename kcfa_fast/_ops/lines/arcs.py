@@ -21,7 +21,7 @@ class Arc(NamedTuple):
     bend: Any  # radians for each pixel
     length: Any  # behind the tip
 
-    def select(self, chosen: Any) -> "Arc":
+    def select(self, chosen: Any) -> Arc:
         return Arc(*(field[chosen] for field in self))
 
     def at(self, along: Array | float, across: Array | float = 0) -> Array:

@@ -32,7 +32,7 @@ class Line(NamedTuple):
     scale: int = 1  # of the size at which it was found
 
     @classmethod
-    def between(cls, start: Arc, stop: Arc) -> "Line":
+    def between(cls, start: Arc, stop: Arc) -> Line:
         chord = stop.tip - start.tip
         first, last = np.angle([chord / start.heading, -stop.heading / chord])
         angle, way = (first + last) / 2, chord / abs(chord)
@@ -49,7 +49,7 @@ class Line(NamedTuple):
         along = self.path.length * np.linspace(-1, 1, 32)
         return self.path.at(along, self.aside(along))
 
-    def shares_an_end(self, other: "Line") -> bool:
+    def shares_an_end(self, other: Line) -> bool:
         """Whether two of their ends lie side by side and point the same way."""
         scale = max(self.scale, other.scale)
         return any(
@@ -59,7 +59,7 @@ class Line(NamedTuple):
             for own, theirs in product(self.ends, other.ends)
         )
 
-    def enlarged(self, scale: int) -> "Line":
+    def enlarged(self, scale: int) -> Line:
         path, *ends = (
             Arc((arc.tip - CORNER) * scale + CORNER, arc.heading, arc.bend / scale, arc.length * scale)
             for arc in (self.path, *self.ends)

@@ -36,7 +36,7 @@ class FeatureLevel:
     @classmethod
     def _of_stack(
         cls, stack: Floats, colours: int, state: Bytes, openness: float, repeats: bool
-    ) -> "FeatureLevel":
+    ) -> FeatureLevel:
         features, (depth, error, target_region, *flags) = np.split(stack, [colours + ENERGIES])
         usable, copyable = flags[0] > WHOLE, flags[-1] > WHOLE
         return cls(
@@ -64,7 +64,7 @@ class FeatureLevel:
         scope: TaskScope,
         copyable: Bools | None = None,
         repeats: bool = False,
-    ) -> "FeatureLevel":
+    ) -> FeatureLevel:
         colours, flags = kernels.project(axes, canvas.planes), 2 if copyable is None else 3
         stack = np.empty((len(axes) + ENERGIES + 2 + flags, *target_region.shape), np.float32)
         own_colours, energies, rest = np.split(stack, [len(axes), len(axes) + ENERGIES])
@@ -78,7 +78,7 @@ class FeatureLevel:
             stack, len(colours), state, _openness(target_region) * (copyable is None), repeats
         )
 
-    def downsampled(self, kernels: Kernels) -> "FeatureLevel":
+    def downsampled(self, kernels: Kernels) -> FeatureLevel:
         coarse = downsampled(Canvas(self.stack, self.state), kernels)
         return self._of_stack(coarse.planes, self.colours, coarse.state, self.openness, self.repeats)
 

@@ -98,7 +98,7 @@ class NearestNeighbourField:
         )
         return grid.take(row * self.grid[1] + column)
 
-    def inherit(self, coarse: "NearestNeighbourField") -> None:
+    def inherit(self, coarse: NearestNeighbourField) -> None:
         """Start from the offsets of the level at half the size, or else from the next source after them."""
         stride = coarse.stride
         row, column = (((side - PAD) // 2 + stride // 2) // stride for side in (self._y, self._x))
