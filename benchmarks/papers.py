@@ -47,7 +47,7 @@ def score(method: Method, images: Images, make_mask: Callable[..., Array] = mask
 def show(corner: str, columns: Sequence[str], table: Table, formats: Sequence[str]) -> None:
     header(corner, *columns)
     for name, values in table.items():
-        row([name, *map(format, values, formats)])
+        row([name, *map(format, values, formats, strict=True)])
 
 
 def draw(path: Path, label: str, columns: Sequence[str], table: Table, style: str = "o-") -> None:

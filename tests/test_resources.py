@@ -8,7 +8,6 @@ import sys
 import threading
 import tracemalloc
 from contextlib import suppress
-from functools import cached_property
 
 import images
 import numpy as np
@@ -129,24 +128,6 @@ def child_finishes(work):
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 class TestForkWhileAnotherThread:
-    def test_computes_a_cached_property(self):
-        entered, release = threading.Event(), threading.Event()
-
-        class Slow:
-            @cached_property
-            def value(self):
-                if threading.current_thread() is thread:
-                    entered.set()
-                    release.wait()
-
-        thread = threading.Thread(target=lambda: Slow().value)
-        thread.start()
-        entered.wait()
-        finished = child_finishes(lambda: Slow().value)
-        release.set()
-        thread.join()
-        assert finished
-
     def test_imports_a_module(self, monkeypatch):
         entered = threading.Event()
 

@@ -1,7 +1,7 @@
 """Filling a file's content, with what only a file knows: alpha, no-data and colour tables."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -17,9 +17,7 @@ from kcfa_fast._pipeline.validation import ChannelGroup
 from .gaps import Windowed
 from .holes import Holes
 from .io.picture import Picture
-
-if TYPE_CHECKING:
-    from .io.raster import Raster
+lazy from .io.raster import Raster
 
 
 def fill_picture(

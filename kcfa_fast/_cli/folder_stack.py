@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -21,9 +21,7 @@ from .jobs import FileJob, natural_order
 from .output import missing_drafts, put_results, report, view, with_format, write_pages, write_raster
 from .report import CommandError, errors_for
 from .stack import fill_stack
-
-if TYPE_CHECKING:
-    from .io.raster import Raster
+lazy from .io.raster import Raster
 
 _DATE = re.compile(r"(?<!\d)((?:19|20)\d\d)[-_.]?(\d\d)[-_.]?(\d\d)(?:\d{4}|\d{6})?(?!\d)")
 

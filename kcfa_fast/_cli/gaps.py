@@ -3,7 +3,7 @@
 import hashlib
 from argparse import Namespace
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,9 +13,7 @@ from kcfa_fast._core.types import Array, Bools, Box
 
 from .arguments import PERIODIC
 from .io.picture import Picture
-
-if TYPE_CHECKING:
-    from .io.raster import Raster
+lazy from .io.raster import Raster
 
 _MOST_RUNS = 4  # of columns that are read one by one
 

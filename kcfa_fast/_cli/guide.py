@@ -1,7 +1,6 @@
 """The file of ``--guide``, on the grid of the image that it guides."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,9 +12,7 @@ from .gaps import Gaps, Windowed
 from .io.picture import Picture
 from .jobs import FileJob
 from .report import errors_for
-
-if TYPE_CHECKING:
-    from .io.raster import Raster
+lazy from .io.raster import Raster
 
 
 def read_guides(

@@ -4,7 +4,7 @@ from argparse import Namespace
 from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,9 +16,7 @@ from .gaps import Gaps, Windowed, chosen_gaps
 from .io.picture import Picture
 from .jobs import FileJob
 from .report import CommandError, errors_for, print_message
-
-if TYPE_CHECKING:
-    from .io.raster import Raster
+lazy from .io.raster import Raster
 
 _DOUBTFUL_SHARE = 0.25  # with this much erased, the rest of a sheet could as well be strokes
 _NEAR_COLOUR = 60  # levels; about what JPEG does to a stroke

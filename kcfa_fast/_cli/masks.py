@@ -1,7 +1,6 @@
 """Which pixels a mask file marks. To miss a marked pixel is worse than to fill one too many."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,9 +9,7 @@ from kcfa_fast._core.types import Array, Bools, Box
 
 from .gaps import Gaps
 from .io.picture import Picture
-
-if TYPE_CHECKING:
-    from .io.raster import Raster
+lazy from .io.raster import Raster
 
 _PHOTOGRAPH_LEVELS = 32  # a drawn mask has most of its pixels on fewer
 _SAMPLE_PIXELS = 1 << 20

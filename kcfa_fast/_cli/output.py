@@ -4,7 +4,6 @@ from argparse import Namespace
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -20,9 +19,7 @@ from .io.atomic import drafts
 from .io.picture import Picture
 from .jobs import FileJob
 from .report import CommandError, print_message
-
-if TYPE_CHECKING:
-    from .io.raster import Patch, Raster
+lazy from .io.raster import Patch, Raster
 
 
 def with_format(job: FileJob, content: Raster | list[Picture]) -> FileJob:

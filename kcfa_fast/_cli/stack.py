@@ -4,7 +4,7 @@ from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -20,9 +20,7 @@ from kcfa_fast._pipeline.window import Window, read_group
 from .fill import observed, options_for
 from .holes import Holes
 from .io.picture import Picture
-
-if TYPE_CHECKING:
-    from .io.raster import Raster
+lazy from .io.raster import Raster
 
 
 def fill_stack(

@@ -34,7 +34,8 @@ def instruction_set() -> str:
     It is the fastest that the processor supports, unless the environment variable ``KCFA_FAST_ISA``
     names another.
     """
-    available = instruction_sets()
+    if not (available := instruction_sets()):
+        raise ImportError("kcfa_fast was built for instructions that this processor lacks; install it here")
     chosen = os.environ.get("KCFA_FAST_ISA") or available[-1]
     if chosen not in available:
         raise ValueError(f"KCFA_FAST_ISA is {chosen!r}, but this machine can run only {available}")

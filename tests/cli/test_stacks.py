@@ -65,7 +65,9 @@ def test_each_slice_takes_its_own_page_of_the_mask(run, refused, stack, holes, o
     tifffile.imwrite("in.tif", volume, photometric="minisblack", **options)
     tifffile.imwrite("masks.tif", masks, photometric="minisblack")
     run("in.tif masks.tif")
-    assert_array_equal(tifffile.imread("in-filled.tif"), list(map(kcfa_fast.inpaint, volume, masks)))
+    assert_array_equal(
+        tifffile.imread("in-filled.tif"), list(map(kcfa_fast.inpaint, volume, masks, strict=True))
+    )
     assert "PNG cannot hold several pages" in refused("in.tif masks.tif -o out.png")
     assert "has 1 page, but masks.tif has 3" in refused("photo.png masks.tif")
     assert "3 pages is over the limit" in refused("in.tif mask.png -o out.tif --max-pixels 5000")

@@ -61,7 +61,9 @@ def test_a_stack_gets_the_direct_fill(rgb, holes):
     together = kcfa_fast.inpaint(stack, holes, channel_axis=0)
     assert_array_equal(compat.fillnodata(stack, ~holes, smoothing_iterations=2), together)
     gaps = np.stack([holes, holes[::-1], holes[:, ::-1]])
-    assert_array_equal(compat.fillnodata(stack, ~gaps), list(map(kcfa_fast.inpaint, stack, gaps)))
+    assert_array_equal(
+        compat.fillnodata(stack, ~gaps), list(map(kcfa_fast.inpaint, stack, gaps, strict=True))
+    )
 
 
 @both

@@ -7,14 +7,11 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from kcfa_fast._cli.report import errors_for
 
 from .picture import Picture
-
-if TYPE_CHECKING:
-    from .raster import Raster
+lazy from .raster import Raster
 
 # Each format's first bytes and its module. Files are read by content, since downloads are often misnamed.
 _FORMATS = {

@@ -100,7 +100,7 @@ def _arrange(
 def _inherit(
     field: NearestNeighbourField, level: FeatureLevel, number: int, kernels: Kernels, scope: TaskScope
 ) -> bool:
-    """Start from the arrangement at half the size, if the hole needs one and there is enough to copy there."""
+    """Start from the arrangement at half the size, if the hole needs one and enough can be copied there."""
     if level.depth.max() <= (PARAMS.repeat_depth if level.repeats else PARAMS.coarsest_depth) * 2**number:
         return False
     coarse_level = level.downsampled(kernels)
