@@ -148,7 +148,7 @@ def test_dates_guide_each_other_in_any_order():
         [0, 1, 3, 4, 8],
         np.uint8([0, 1, 3, 4, 8]),
         np.datetime64("2020-01-01") + np.array([0, 1, 3, 4, 8], "timedelta64[D]"),
-        (np.datetime64("2020-01-01") + np.array([0, 1, 3, 4, 8])).tolist(),
+        (np.datetime64("2020-01-01") + np.array([0, 1, 3, 4, 8], "timedelta64[D]")).tolist(),
         ["2020-01-01", "2020-01-02", "2020-01-04", "2020-01-05", "2020-01-09"],
     ],
 )

@@ -23,13 +23,13 @@ cdef enum:
 cdef inline void nearest_along(const short* line, short cap, short* out) noexcept nogil:
     """For a run of pixels: the least sum of a nearby pixel's value and its squared distance."""
     cdef short[RUN] least
-    cdef short farthest = 0, dx = 1, shift, step
+    cdef short farthest = 0, dx = 1, shift
     cdef Py_ssize_t x
     for x in range(RUN):
         least[x] = line[x]
         farthest = max(farthest, least[x])
     while dx * dx < farthest:
-        for step in range(min(<short>3, <short>(cap - dx))):
+        for _ in range(min(<short>3, <short>(cap - dx))):
             shift = dx * dx
             for x in range(RUN):
                 least[x] = min(least[x], <short>(min(line[x - dx], line[x + dx]) + shift))

@@ -21,7 +21,8 @@ cdef inline void convert(
 
 
 cdef void convert_planes(
-    const small_integer[:, :, :] values, const float[::1] offsets, const float[::1] scales, float[:, :, :] out,
+    const small_integer[:, :, :] values, const float[::1] offsets, const float[::1] scales,
+    float[:, :, :] out,
 ) noexcept nogil:
     cdef Py_ssize_t step = values.strides[1] // <Py_ssize_t>sizeof(small_integer), n = values.shape[1], y, c
     for y in range(values.shape[0]):
@@ -150,13 +151,14 @@ def covariances(const float[:, :, ::1] planes, const unsigned char[:, ::1] state
     result = np.zeros((2, channels, channels))
     cdef double[:, :, ::1] sums = result
     cdef double[:, ::1] changes = np.empty((channels, 5))
-    cdef const unsigned char* s = &state[0, 0]
+    cdef const unsigned char* s
     cdef const float* v
     with nogil:
         for i in range(pixels.shape[0]):
             for d in range(4):
                 centre = pixels[i] + moves[d]
-                if (s[centre] | s[centre - width] | s[centre - 1] | s[centre + 1] | s[centre + width]) != KNOWN:
+                s = &state[0, 0] + centre
+                if (s[0] | s[-width] | s[-1] | s[1] | s[width]) != KNOWN:
                     continue
                 count += 1
                 for a in range(channels):

@@ -25,7 +25,7 @@ cdef inline Py_ssize_t reduce_run(
     const Level* fine, const Level* coarse, Py_ssize_t y, Py_ssize_t left, Py_ssize_t n,
 ) noexcept nogil:
     """Average ``n`` blocks of a row, and return how many have no known pixel."""
-    cdef Py_ssize_t stride = fine.width, c, x
+    cdef Py_ssize_t stride = fine.width, x
     cdef Py_ssize_t source = (2 * y - PAD) * stride + 2 * left - PAD, target = y * coarse.width + left
     cdef const unsigned char* s = fine.state + source
     cdef const float* v = fine.planes + source
@@ -42,7 +42,7 @@ cdef inline Py_ssize_t reduce_run(
         shares[x] = (upper[2 * x] + upper[2 * x + 1]) + (lower[2 * x] + lower[2 * x + 1])
         unknown += shares[x] == 0
         shares[x] = 1 / max(shares[x], <float>1)
-    for c in range(fine.count):
+    for _ in range(fine.count):
         for x in range(2 * n):
             sums[x] = v[x] * upper[x] + v[stride + x] * lower[x]
         for x in range(n):
@@ -69,13 +69,13 @@ cdef inline void enlarge_run(
     """Set up to RUN pixels of a row by bilinear interpolation."""
     cdef Py_ssize_t near_y = (y + PAD) >> 1, first = ((left + PAD) >> 1) - 1, last = coarse.width - PAD - 1
     cdef Py_ssize_t far_y = min(max(near_y + 2 * (y & 1) - 1, <Py_ssize_t>PAD), coarse.height - PAD - 1)
-    cdef Py_ssize_t count = ((right + PAD - 1) >> 1) - first + 2, c, x, one, other
+    cdef Py_ssize_t count = ((right + PAD - 1) >> 1) - first + 2, x, one, other
     cdef const float* near = coarse.planes + near_y * coarse.width
     cdef const float* far = coarse.planes + far_y * coarse.width
     cdef float* out = fine.planes + y * fine.width
     cdef float[RUN] line
     cdef float[2 * RUN] wide
-    for c in range(fine.count):
+    for _ in range(fine.count):
         if right - left < SHORT:
             for x in range(left, right):
                 one = (x + PAD) >> 1
@@ -118,7 +118,9 @@ cdef void enlarge_unknown(const Level* coarse, const Level* fine) noexcept nogil
 
 
 cdef int fill_unknown(const Level* fine) except -1 nogil:
-    cdef Level coarse = Level(NULL, NULL, fine.count, (fine.height + 1) // 2 + PAD, (fine.width + 1) // 2 + PAD)
+    cdef Level coarse = Level(
+        NULL, NULL, fine.count, (fine.height + 1) // 2 + PAD, (fine.width + 1) // 2 + PAD
+    )
     cdef Py_ssize_t size = coarse.height * coarse.width, row, y
     coarse.planes = <float*>malloc(size * (fine.count * sizeof(float) + 1))
     if not coarse.planes:

@@ -43,10 +43,12 @@ cdef inline void load_weights(const MatchPlanes* level, MatchState* match) noexc
     cdef const float* corner = level.weights + match.target - level.side // 2 * (level.width + 1)
     cdef Py_ssize_t y, x
     cdef ivec inside
+    cdef vec row
     for x from 0 <= x < level.side by LANES:
         inside = less(lane_numbers(), splat(level.side - x))
         for y in range(level.side):
-            store(match.weights + y * MAX_SIDE + x, pick(inside, load(corner + y * level.width + x), splat(0)))
+            row = load(corner + y * level.width + x)
+            store(match.weights + y * MAX_SIDE + x, pick(inside, row, splat(0)))
 
 
 cdef inline void first_test(

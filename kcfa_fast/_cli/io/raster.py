@@ -241,6 +241,7 @@ class Raster:
             options["PREDICTOR"] = {"1": "NO", "2": "STANDARD", "3": "FLOATING_POINT"}[options["PREDICTOR"]]
             # Averages of classes would be other classes, and only a picture surely has none.
             resampling = "AVERAGE" if self.is_rgb or self.dtype.kind == "f" else "NEAREST"
+            resampling = structure.get("OVERVIEW_RESAMPLING", resampling)
             return options | {"driver": "COG", "BLOCKSIZE": width, "OVERVIEW_RESAMPLING": resampling}
         if dataset.driver == "GTiff" and width != dataset.width:
             options |= {"TILED": "YES", "BLOCKXSIZE": width, "BLOCKYSIZE": height}

@@ -64,7 +64,8 @@ def append_directories(path: Path, pages: list[bytes | None]) -> None:
                 file.write(bytes(file.seek(0, os.SEEK_END) % 2))  # A directory starts on a word boundary.
                 offset = file.tell()
                 file.write(directory.tobytes(offset))
-                tiff.pages[number].aspage().tags[code].overwrite(offset)
+                # By default tifffile zeroes what the placeholder points to.
+                tiff.pages[number].aspage().tags[code].overwrite(offset, erase=False)
 
 
 def _texts(exif: Image.Exif) -> dict[int, bytes]:

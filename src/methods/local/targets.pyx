@@ -17,7 +17,9 @@ cdef struct Grid:
     Py_ssize_t start  # of its squares among those of all the grids
 
 
-cdef Py_ssize_t mark_squares(holes, const float[:, ::1] spread, float low_contrast, Grid* grids, marks) except -1:
+cdef Py_ssize_t mark_squares(
+    holes, const float[:, ::1] spread, float low_contrast, Grid* grids, marks,
+) except -1:
     """Mark each wanted pixel's square in the grid of its kind of search, and count the marks."""
     cdef const Py_ssize_t[:, ::1] places = holes.coordinates
     cdef const Py_ssize_t[::1] cells = holes.cells
@@ -47,7 +49,9 @@ cdef inline int centre_of(const Grid* grid, unsigned line, Py_ssize_t length) no
     return min(max(centre, <int>PAD), <int>length - PAD - 1)
 
 
-cdef inline void insert(Target* first, Py_ssize_t count, Target new, const float[:, ::1] penalty) noexcept nogil:
+cdef inline void insert(
+    Target* first, Py_ssize_t count, Target new, const float[:, ::1] penalty,
+) noexcept nogil:
     """Keep a tile's targets in the order of their penalties."""
     cdef float own = penalty[new.y, new.x]
     while count and penalty[first[count - 1].y, first[count - 1].x] > own:
@@ -78,7 +82,8 @@ def plan_targets(holes, const float[:, ::1] spread, const float[:, ::1] penalty,
     cdef Target* found = <Target*>&rows[count, 0]
     cdef const unsigned char[::1] marked = marks
     cdef Py_ssize_t[::1] tiles = np.empty(count, np.intp)
-    cdef Py_ssize_t[:, ::1] extents = np.zeros(((height // side + 1) * across + 1, 2), np.intp)  # start, count
+    # Each tile's start and count
+    cdef Py_ssize_t[:, ::1] extents = np.zeros(((height // side + 1) * across + 1, 2), np.intp)
     with nogil:
         for kind in range(KINDS):
             for row in range(grids[kind].rows):
