@@ -34,7 +34,7 @@ class View:
         gram -= gram.mean(axis=0)
         gram -= gram.mean(axis=1, keepdims=True)
         # Cholesky's factor is such a basis at a tenth of an eigenproblem's cost; pivoting finds the rank.
-        factor, pivots, rank, _ = linalg.lapack.dpstrf(gram.T, tolerance, lower=1, overwrite_a=1)
+        factor, pivots, rank, _ = linalg.lapack.dpstrf(gram.T, tol=tolerance, lower=1, overwrite_a=1)
         factor, pivots = np.tril(factor[:, :rank]), pivots - 1
 
         def coefficients(axes: Array) -> Array:

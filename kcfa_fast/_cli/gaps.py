@@ -136,5 +136,5 @@ def chosen_gaps(gaps: Windowed, arguments: Namespace, outside: Bools | None = No
             length // 2 * wraps
             for length, wraps in zip(gaps.shape, PERIODIC[arguments.periodic], strict=True)
         ]
-        chosen |= np.roll(inner_gaps(np.roll(gaps[:, :], shift, (0, 1))), np.negative(shift), (0, 1))
+        chosen |= np.roll(inner_gaps(np.roll(gaps[:, :], shift, (0, 1))), [-side for side in shift], (0, 1))
     return chosen if arguments.max_gap is None else narrow_gaps(chosen, arguments.max_gap)

@@ -148,9 +148,10 @@ class Indicators:
     def errors(self, filled: Floats, variance: Floats) -> Array:
         """The RMS difference of each channel from the other classes, weighted by their chances."""
         chances = np.maximum(filled, 0) + np.finfo(np.float32).tiny
-        chosen, squares = self.values(filled).astype(np.float64), 0.0
+        chosen = self.values(filled).astype(np.float64)
+        squares = np.zeros_like(chosen)
         for chance, candidates in zip(chances / chances.sum(axis=0), self._candidates, strict=True):
-            squares = squares + chance * (self._classes[candidates].T - chosen) ** 2
+            squares += chance * (self._classes[candidates].T - chosen) ** 2
         return np.sqrt(squares)
 
 

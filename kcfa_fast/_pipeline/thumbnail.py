@@ -33,7 +33,7 @@ class Thumbnail:
         window = Window(*(np.arange(0, side, step) for side in shape))
         values, _, known = read_group(replace(group, channels=group.channels[:1], source=None), window)
         plane = normalised_plane(values[..., 0], known)
-        plane -= known * plane.sum() / max(np.count_nonzero(known), 1)
+        plane -= known * plane.sum() / max(int(np.count_nonzero(known)), 1)
         return cls(time, step, plane / (plane.std() + 1e-20), known)
 
     @cached_property

@@ -52,7 +52,7 @@ def _fill_by_tiles(
             continue
         crop = Canvas.padded(planes[:, box[0], box[1]], state[box])
         rows, columns = crop.hole_coordinates - PAD
-        variance = fill(crop, options, kernels, scope.share(np.count_nonzero(own)))
+        variance = fill(crop, options, kernels, scope.share(int(np.count_nonzero(own))))
         inner = within(tile, box)
         kept = (rows >= inner[0].start) & (rows < inner[0].stop)
         kept &= (columns >= inner[1].start) & (columns < inner[1].stop)

@@ -40,9 +40,8 @@ class MultiscaleFill:
         params, kernels = self.params, self.kernels
         extremes, robust_range = self._known_range(canvas, holes)
         first = partial(self._first_fill, canvas, holes, robust_range, scope)
-        (smoothness, start, coarse), surroundings = scope.both(
-            first, partial(survey, canvas.state, extremes, params, kernels)
-        )
+        started, surroundings = scope.both(first, partial(survey, canvas.state, extremes, params, kernels))
+        smoothness, start, coarse = started
         scope = scope.share(1 - COARSE_SHARE * holes.any_deep)
 
         at_border = soft_at_border(canvas, holes, smoothness) if params.is_finest else holes.pixels[:0]

@@ -75,7 +75,7 @@ def fill_frame(
 
     for other, flow in pairs:
         if other.variance is not None and seen.min() < 0.5:
-            carried = _carried(canvas, known, other, flow, seen.mean() < 1 - LASTING, kernels)
+            carried = _carried(canvas, known, other, flow, float(seen.mean()) < 1 - LASTING, kernels)
             ratio = (carried.variance + carried.gained) / (variance + TINY)
             renewed = np.maximum(_renewal(carried, ratio, variance + TINY, textured), seen)
             found.values[...] = carried.values + renewed * (found.values - carried.values)

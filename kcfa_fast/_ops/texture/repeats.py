@@ -64,7 +64,8 @@ def _fits(plane: Floats, ring: Bools, usable: Bools) -> Array:
     """
     shape = 2 * plane.shape[0], 2 * plane.shape[1]
     values = plane - plane[ring].mean(dtype=np.float64)
-    own, other = (np.fft.rfft2([flags, flags * values, flags * values**2], shape) for flags in (ring, usable))
+    powers = np.array([np.ones_like(values), values, values**2])
+    own, other = (np.fft.rfft2(flags * powers, shape) for flags in (ring, usable))
     pairs = [(0, 0), (1, 0), (0, 1), (2, 0), (0, 2), (1, 1)]
     count, a, b, aa, bb, ab = np.fft.irfft2([own[i].conj() * other[j] for i, j in pairs], shape)
     count = np.maximum(count, 1)
