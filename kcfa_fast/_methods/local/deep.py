@@ -25,6 +25,7 @@ from .plan import COLOURS, TexturePlan
 from .unbounded import mirror_known
 
 MOSTLY_EXACT = 0.9  # the share of plain interpolation in an estimate, from which its data has no texture
+SEAM_SHARES = 0.7, 0.35, 0  # of the estimate, that are kept at depths of 1, 2 and 3
 
 
 def add_texture(
@@ -56,6 +57,9 @@ def add_texture(
         return offsets
     # Data that is smooth only in places, such as between a pattern's marks, still has texture.
     strength = 1 - found.exact * (found.exact[:, target_region].mean(axis=1, keepdims=True) > MOSTLY_EXACT)
+    if options.texture in (None, "deep") and plan.pattern is None:
+        near = np.flatnonzero(holes.squared_depth < len(SEAM_SHARES) ** 2)
+        strength[:, near] *= 1 - np.interp(holes.squared_depth[near] ** 0.5, (1, 2, 3), SEAM_SHARES)
     total, rest = np.count_nonzero(target_region), target_region.copy()
     if (unbounded := target_region & found.unbounded).any():
         rest[unbounded] = ~mirror_known(canvas, holes.pixels[unbounded])

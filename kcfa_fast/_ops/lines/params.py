@@ -33,6 +33,8 @@ class LineParams:
 
     # Drawing
     grain_limit: float = 3  # times the median; more is some other object beside the line
+    clear_step: float = 1.5  # times that median; a ribbon ends after its profile's last such step,
+    margin: float = 2  # and this much further
     seam: float = 3  # the misfit at the hole's boundary reaches this much further along a line than across
 
 

@@ -29,6 +29,7 @@ class Ribbon(NamedTuple):
     grain: Array  # (C, N)
     boldness: Array  # (N,); where ribbons cross, the bolder is on top
     sources: Array  # (N,), known places at the same distance across the line
+    needed: Bools  # (N,); further out, the texture pass does better than a profile with grain
 
 
 class Drawing(NamedTuple):
@@ -49,17 +50,20 @@ def draw_lines(canvas: Canvas, pixels: Pixels, lines: list[Line], kernels: Kerne
     for line in lines:
         near, shares, across = _on_ribbon(line, places)
         length, own = 2 * line.path.length, near < len(pixels)
-        values, grain, boldness, sources = _ribbon(canvas, line.ends[0], line.scale, length * shares, across)
+        values, grain, boldness, sources, needed = _ribbon(
+            canvas, line.ends[0], line.scale, length * shares, across
+        )
         if len(line.ends) == 2:
             other = _ribbon(canvas, line.ends[1], line.scale, length * (1 - shares), -across)
             values += shares.clip(0, 1) * (other.values - values)
             turn = np.clip(4 * shares - 1.5, 0, 1)  # The grains are unrelated, so their variances add.
             grain = np.sqrt(1 - turn) * grain + np.sqrt(turn) * other.grain
             sources = np.where(shares < 0.5, sources, other.sources)
+            needed |= other.needed
         if own.any() and not own.all():
             misfit = canvas.flat.take(both[near[~own]], axis=1) - values[0][:, ~own]
             values[..., own] += _carried_in(misfit, length * shares + 1j * across, own, line.scale, kernels)
-        weight = (np.cos(across / (LINE_HALF * line.scale) * np.pi / 2) ** 2 * boldness)[own]
+        weight = (np.cos(across / (LINE_HALF * line.scale) * np.pi / 2) ** 2 * boldness * needed)[own]
         totals[..., near[own]] += weight * (values + grain)[..., own]
         on_top = weight > weights[near[own]]
         offsets[near[own][on_top]] = (sources - places[near])[own][on_top]
@@ -91,8 +95,9 @@ def _ribbon(canvas: Canvas, end: Arc, scale: int, along: Array, across: Array) -
     middle = np.s_[..., half : 3 * half + 1]
     grain = known[middle] * (strip[middle] - _interpolated(profile, places[middle]))
     sizes = np.sqrt(np.square(grain).sum(axis=0))
-    known_sizes = np.sort(sizes[known[middle]])
-    limit = PARAMS.grain_limit * known_sizes[len(known_sizes) // 2 :][:1].sum() + TINY
+    sides = np.s_[:, : half + 1], np.s_[:, half:]
+    usual = np.repeat([_median(sizes[side][known[middle][side]]) for side in sides], [half, half + 1])
+    limit = PARAMS.grain_limit * usual + TINY
     grain *= limit / np.hypot(limit, sizes)
 
     # The fill of the rest would smear a thin line that it met at a ribbon's side. A median keeps only edges.
@@ -110,7 +115,21 @@ def _ribbon(canvas: Canvas, end: Arc, scale: int, along: Array, across: Array) -
         grain[:, to_and_fro, columns + half],
         tables[-1],
         exact[length - 1 - steps % length, columns + 2 * half],
+        _is_needed(inner[:, ::2], usual, scale)[columns + half],
     )
+
+
+def _median(values: Array) -> float:
+    return float(np.sort(values)[len(values) // 2]) if len(values) else 0.0
+
+
+def _is_needed(profile: Floats, grain: Array, scale: int) -> Bools:
+    """The columns out to the last on each side where the profile changes by more than its grain does."""
+    padded = np.pad(profile, ((0, 0), (scale, scale)), "edge")
+    steps = np.sqrt(np.square(padded[:, 2 * scale :] - padded[:, : -2 * scale]).sum(axis=0))
+    columns = np.arange(len(steps))
+    clear = np.append(columns[steps > PARAMS.clear_step * grain], len(steps) // 2)
+    return (columns >= clear.min() - PARAMS.margin * scale) & (columns <= clear.max() + PARAMS.margin * scale)
 
 
 def _profile(strip: Array, known: Bools, places: Array, count: int) -> Floats:

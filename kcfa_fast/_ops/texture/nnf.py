@@ -28,7 +28,10 @@ def _contrast_penalty(level: FeatureLevel, kernels: Kernels) -> Floats:
     moments = kernels.blur(np.array([samples, samples**2]), PARAMS.energy_sigma / 2)
     mean, square = moments[:, :: CELL // 2, :: CELL // 2]
     variance = np.maximum(square - mean**2, 0)
-    variance += PARAMS.contrast_floor * np.median(variance[::2, ::2]) + LEAST_VARIANCE
+    usual = np.median(variance[::2, ::2])
+    variance = (
+        np.minimum(variance, PARAMS.contrast_cap * usual) + PARAMS.contrast_floor * usual + LEAST_VARIANCE
+    )
     exponent = PARAMS.contrast_exponent * (1 - level.openness)  # In the open, a bold patch starts an object.
     return np.ascontiguousarray(variance ** np.float32(-exponent / 2))
 
@@ -97,6 +100,12 @@ class NearestNeighbourField:
             for lines, count in zip((rows, pixels - rows * self.width), self.grid, strict=True)
         )
         return grid.take(row * self.grid[1] + column)
+
+    def start_from(self, sources: Pixels) -> None:
+        """Give each node the shift of its centre, from a source for each target pixel, or -1."""
+        numbers = np.minimum(self.pixels.searchsorted(self.centres), len(self.pixels) - 1)
+        shifted = (self.pixels[numbers] == self.centres) & (sources[numbers] >= 0)
+        self.matches[self.nodes] = np.where(shifted, sources[numbers], -1)
 
     def inherit(self, coarse: NearestNeighbourField) -> None:
         """Start from the offsets of the level at half the size, or else from the next source after them."""

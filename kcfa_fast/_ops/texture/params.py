@@ -24,6 +24,7 @@ class TextureParams:
     coherence: float = 0.7  # the discount for continuing all four neighbours' sources
     contrast_exponent: float = 0.5  # distances are divided by this power of the source's contrast
     contrast_floor: float = 0.15  # of the median variance; flat sources are all alike
+    contrast_cap: float = 10  # and a bolder source than this is an object, which must not stray into the hole
     radius: int = 128  # of the random search
 
     # Holes on the image's edge, where nothing bounds the far side, continue what is nearest.
@@ -34,13 +35,10 @@ class TextureParams:
 
     # Repeated patterns
     repeat_fit: float = 0.5  # how well a shift must fit the surroundings, from 0 for chance to 1
-    repeat_depth: int = 32  # as ``coarsest_depth``; the shifts have set the layout
 
     # Voting
     band_sigma: float = 2.0  # parts the fine detail from the tones, which are also averaged this far
     detail_sigma: float = 1.2  # narrow, to stay sharp
-    seam_share: float = 0.7  # of the estimate, that is kept in the first pixel of a hole
-    seam_depth: float = 3.0  # at which that share has fallen to nothing
     fade_depth: float = 8.0  # the depth at which the copied tones have fully taken over from the estimate's
 
     # The pull of the tones towards the least-error estimate, which carries edges through the hole

@@ -38,8 +38,8 @@ def find_pattern(small: Reduced, kernels: Kernels) -> Pattern | None:
     return Pattern(plane, known, ring, small.scale, shifts) if shifts else None
 
 
-def with_repeats(canvas: Canvas, pixels: Pixels, pattern: Pattern, kernels: Kernels) -> Canvas:
-    """A copy in which the pixels hold shifted pieces of the pattern."""
+def with_repeats(canvas: Canvas, pixels: Pixels, pattern: Pattern, kernels: Kernels) -> tuple[Canvas, Pixels]:
+    """A copy in which the pixels hold shifted pieces of the pattern, and each one's source, or -1."""
     plane, usable, ring, scale, shifts = pattern
     # Each pixel takes the shift that fits best on the ring near it, of those that lead to a known pixel.
     places = canvas.coordinates(pixels)
@@ -54,7 +54,7 @@ def with_repeats(canvas: Canvas, pixels: Pixels, pattern: Pattern, kernels: Kern
 
     copy, found = Canvas(canvas.planes.copy(), canvas.state), sources >= 0
     copy.put(pixels[found], canvas.flat.take(sources[found], axis=1))
-    return copy
+    return copy, sources
 
 
 def _fits(plane: Floats, ring: Bools, usable: Bools) -> Array:

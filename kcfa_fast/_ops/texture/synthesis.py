@@ -44,15 +44,16 @@ def synthesise(
     """The pixels' texture, or None if there is no whole patch to copy."""
     target_region = np.zeros(canvas.state.shape, bool)
     target_region.put(pixels, True)
-    estimate = canvas.flat.take(pixels, axis=1)
     if copyable is not None:
         canvas = match_tones(canvas, target_region, copyable, kernels)
     if pattern is not None:
-        canvas = with_repeats(canvas, pixels, pattern, kernels)
+        canvas, sources = with_repeats(canvas, pixels, pattern, kernels)
     level = FeatureLevel.of(canvas, target_region, axes, error, kernels, scope, copyable, pattern is not None)
     field = NearestNeighbourField(level, 0, search, kernels)
     if not len(field.sources):
         return None
+    if pattern is not None:
+        field.start_from(sources)
     _, tones = scope.both(
         partial(_arrange, field, level, 0, kernels, scope),
         partial(kernels.blur, canvas.planes, PARAMS.band_sigma),
@@ -60,11 +61,7 @@ def synthesise(
     values, detail = scope.both(
         partial(_vote_tones, field, level, tones, kernels), partial(_vote_detail, field, canvas.planes, tones)
     )
-    values += detail
-    near = np.flatnonzero((level.depth.take(pixels) < PARAMS.seam_depth) & (pattern is None))
-    kept = PARAMS.seam_share * (PARAMS.seam_depth - level.depth.take(pixels[near])) / (PARAMS.seam_depth - 1)
-    values[:, near] += kept * (estimate.take(near, axis=1) - values.take(near, axis=1))
-    return Texture(values, field.offsets(pixels))
+    return Texture(values + detail, field.offsets(pixels))
 
 
 def _vote_tones(field: NearestNeighbourField, level: FeatureLevel, tones: Floats, kernels: Kernels) -> Floats:
@@ -101,7 +98,7 @@ def _inherit(
     field: NearestNeighbourField, level: FeatureLevel, number: int, kernels: Kernels, scope: TaskScope
 ) -> bool:
     """Start from the arrangement at half the size, if the hole needs one and enough can be copied there."""
-    if level.depth.max() <= (PARAMS.repeat_depth if level.repeats else PARAMS.coarsest_depth) * 2**number:
+    if level.repeats or level.depth.max() <= PARAMS.coarsest_depth * 2**number:
         return False
     coarse_level = level.downsampled(kernels)
     coarse = NearestNeighbourField(coarse_level, number + 1, field.settings, kernels)
