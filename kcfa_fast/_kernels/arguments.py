@@ -56,7 +56,7 @@ class TargetPixels(NamedTuple):
     coordinates: Pixels  # (2, N)
     cells: Pixels
     wanted: Bools  # those that need a target
-    isolated: Bools
+    isolated: Bools  # or needing no larger search than isolated pixels do
 
 
 class TargetParams(NamedTuple):

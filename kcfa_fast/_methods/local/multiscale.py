@@ -36,7 +36,10 @@ class MultiscaleFill:
     assess: bool  # whether to gather the error terms
     kernels: Kernels
 
-    def fill(self, canvas: Canvas, holes: Holes, scope: TaskScope) -> ErrorTerms | None:
+    def fill(
+        self, canvas: Canvas, holes: Holes, scope: TaskScope, textured: Bools | None = None
+    ) -> ErrorTerms | None:
+        """A small search will do for the pixels that texture is going to cover."""
         params, kernels = self.params, self.kernels
         extremes, robust_range = self._known_range(canvas, holes)
         first = partial(self._first_fill, canvas, holes, robust_range, scope)
@@ -49,7 +52,8 @@ class MultiscaleFill:
         buffers = allocate_buffers(canvas, self.axes, smoothness.grid, surroundings, terms, kernels)
         isolated = buffers.penalty.take(holes.pixels) < 1 + params.hole_penalty * params.isolated_fraction
         wanted = (smoothness.exact < 1) & (holes.squared_depth <= params.deepest_target**2)
-        self._regress(buffers, TargetPixels(holes.coordinates, holes.cells, wanted, isolated), scope)
+        easy = isolated if textured is None else isolated | textured
+        self._regress(buffers, TargetPixels(holes.coordinates, holes.cells, wanted, easy), scope)
 
         self._blend(canvas, holes, buffers, smoothness, start, isolated, scope)
         if len(at_border):

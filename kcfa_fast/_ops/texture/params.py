@@ -13,7 +13,7 @@ class Level(NamedTuple):
 @dataclass(frozen=True)
 class TextureParams:
     # Patches
-    levels: tuple[Level, ...] = (Level(12, 4, 2), Level(12, 3, 5), Level(8, 2, 8))  # from the full size down
+    levels: tuple[Level, ...] = (Level(12, 6, 2), Level(12, 4, 4), Level(8, 2, 6))  # from the full size down
     coarsest_depth: int = 4  # the pyramid ends where a patch bridges the deepest hole
     fewest_sources: int = 100  # or where a further level would have too little to copy
 
@@ -25,7 +25,7 @@ class TextureParams:
     contrast_exponent: float = 0.5  # distances are divided by this power of the source's contrast
     contrast_floor: float = 0.15  # of the median variance; flat sources are all alike
     contrast_cap: float = 10  # and a bolder source than this is an object, which must not stray into the hole
-    radius: int = 128  # of the random search
+    radius: int = 32  # of the random search
 
     # Holes on the image's edge, where nothing bounds the far side, continue what is nearest.
     open_share: float = (

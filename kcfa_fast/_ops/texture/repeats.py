@@ -17,6 +17,7 @@ LONGEST_SIDE = 128  # shifts are found at a size no larger than this
 RING = 8  # pixels round the hole, at that size, that a shift must fit
 LEAST_OVERLAP = 0.3  # the share of the ring that it must take to known pixels
 MOST_SHIFTS = 16
+FFT_STEP = 32  # its multiples up to twice the longest side have only small factors
 
 
 class Pattern(NamedTuple):
@@ -62,7 +63,7 @@ def _fits(plane: Floats, ring: Bools, usable: Bools) -> Array:
 
     It is -1 where too little of the ring lands on known pixels.
     """
-    shape = 2 * plane.shape[0], 2 * plane.shape[1]
+    shape = [-(-2 * side // FFT_STEP) * FFT_STEP for side in plane.shape]
     values = plane - plane[ring].mean(dtype=np.float64)
     powers = np.array([np.ones_like(values), values, values**2])
     own, other = (np.fft.rfft2(flags * powers, shape) for flags in (ring, usable))
