@@ -1,9 +1,10 @@
 """Seeded masks of the kinds of damage that users bring. True is missing."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from PIL import Image, ImageDraw, ImageFont
 
 Mask = NDArray[np.bool_]
@@ -66,6 +67,42 @@ def objects(shape: Shape, seed: int = 0) -> Mask:
 def large(shape: Shape, seed: int = 0) -> Mask:
     """One ellipse about 170 pixels across."""
     return ellipse(shape, *np.random.default_rng(seed).uniform(0.4, 0.6, 2) * shape, 160, 180)
+
+
+def polygon(shape: Shape, rows: ArrayLike, columns: ArrayLike) -> Mask:
+    layer = Image.new("L", shape[::-1])
+    ImageDraw.Draw(layer).polygon(np.column_stack([columns, rows]).ravel().tolist(), fill=1)
+    return np.array(layer) > 0
+
+
+def figure(shape: Shape, seed: int = 0) -> Mask:
+    """A standing person's head, body and legs, over about 3% of the image."""
+    unit, (y, x) = math.sqrt(math.prod(shape)), np.random.default_rng(seed).uniform(0.35, 0.65, 2) * shape
+    parts = [(-0.15, 0, 0.07, 0.05), (-0.03, 0, 0.2, 0.12), (0.09, -0.02, 0.2, 0.05), (0.09, 0.02, 0.2, 0.05)]
+    scaled = np.multiply(parts, unit)
+    return np.any([ellipse(shape, y + down, x + across, *size) for down, across, *size in scaled], axis=0)
+
+
+def blob(shape: Shape, seed: int = 0) -> Mask:
+    """A ragged shape over about 3% of the image."""
+    rng, angles = np.random.default_rng(seed), np.linspace(0, 2 * np.pi, 90)
+    (y, x), phases = rng.uniform(0.3, 0.7, 2) * shape, rng.uniform(0, 2 * np.pi, (3, 1))
+    radii = math.sqrt(math.prod(shape)) / 10 * (1 + np.sin(np.outer((2, 3, 5), angles) + phases).sum(0) / 8)
+    return polygon(shape, y + radii * np.sin(angles), x + radii * np.cos(angles))
+
+
+def corner(shape: Shape, seed: int = 0) -> Mask:
+    """What straightening a picture leaves empty at the bottom, on the left or the right."""
+    height, width = shape
+    side, rise = seed % 2 * width, math.sqrt(height * width) / 10
+    return polygon(shape, [height, height, height - rise], [side, width / 2, side])
+
+
+def border(shape: Shape, seed: int = 0, width: int | None = None) -> Mask:
+    """The frame of an extended canvas; by default nearly half of the image."""
+    mask, width = np.ones(shape, bool), width or round(0.12 * math.sqrt(math.prod(shape)))
+    mask[width:-width, width:-width] = False
+    return mask
 
 
 THIN = ("text", "blocks", "scratches", "specks")
