@@ -1,7 +1,7 @@
 """What the texture pass aims at, at each level of its pyramid."""
 
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -30,6 +30,7 @@ class FeatureLevel:
     target_region: Bools  # the pixels that get texture
     usable: Bools  # the pixels that are known well enough to match
     copyable: Bools  # and those of them that may be copied
+    is_chosen: bool  # whether the user chose those, so that all their tones must be shifted
     openness: float  # 1 if much of the target region's outline is the image's edge, and 0 if none is
     repeats: bool  # whether the target region holds shifted pieces of a pattern, and not an estimate
 
@@ -49,6 +50,7 @@ class FeatureLevel:
             target_region > 0,
             usable,
             copyable,
+            len(flags) > 1,
             openness,
             repeats,
         )
@@ -77,6 +79,11 @@ class FeatureLevel:
         return cls._of_stack(
             stack, len(colours), state, _openness(target_region) * (copyable is None), repeats
         )
+
+    @cached_property
+    def usual_slope(self) -> float:
+        """The median of the two slopes' energies, summed."""
+        return float(np.median(self.features[-ENERGIES:-1, ::8, ::8].sum(axis=0)))
 
     def downsampled(self, kernels: Kernels) -> FeatureLevel:
         coarse = downsampled(Canvas(self.stack, self.state), kernels)

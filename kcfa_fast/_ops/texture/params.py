@@ -44,6 +44,7 @@ class TextureParams:
     # The pull of the tones towards the least-error estimate, which carries edges through the hole
     trust_depth: float = 18.0  # the depth at which the estimate has become a haze
     tone_tolerance: float = 0.7  # deeper in, tones may stray by this many predicted errors
+    haze_limit: float = 4  # times the usual slope; the pull lets go of a tone that is further away
 
 
 PARAMS = TextureParams()

@@ -30,7 +30,12 @@ def tone_offsets(
     trust = np.exp(-((level.depth.take(field.centres) / PARAMS.trust_depth) ** 2))
     strayed = (gaps[:colours] ** 2).mean(axis=0)
     allowed = (PARAMS.tone_tolerance * level.error.take(field.centres)) ** 2
-    return gaps * (trust + (1 - trust) * strayed / (strayed + allowed + TINY))
+    shares = trust + (1 - trust) * strayed / (strayed + allowed + TINY)
+    if level.is_chosen:
+        return gaps * shares
+    # Between flat areas, a large gap means that the estimate has blurred an edge. In the open it may not.
+    hidden = np.float32((PARAMS.haze_limit * level.usual_slope) ** 2 + TINY)
+    return gaps * (shares * hidden / np.hypot(hidden, (1 - level.openness) * strayed))
 
 
 def match_tones(canvas: Canvas, target_region: Bools, copyable: Bools, kernels: Kernels) -> Canvas:
