@@ -87,7 +87,7 @@ class Options:
     def threads(self) -> int:
         if self.workers is not None:
             return int(self.workers)
-        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        return os.process_cpu_count() or 1
 
 
 def _is_flag(value: object) -> bool:

@@ -56,7 +56,7 @@ class TargetPixels(NamedTuple):
     coordinates: Pixels  # (2, N)
     cells: Pixels
     wanted: Bools  # those that need a target
-    isolated: Bools  # or needing no larger search than isolated pixels do
+    isolated: Bools
 
 
 class TargetParams(NamedTuple):

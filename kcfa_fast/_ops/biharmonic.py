@@ -24,7 +24,7 @@ class StoppingRule(NamedTuple):
     iterations: int
 
 
-ROUGH = StoppingRule(0.04, 25)  # enough for a start
+ROUGH = StoppingRule(0.1, 25)  # enough for a start
 EXACT = StoppingRule(1e-5, 300)  # about the precision of float32
 DEEP = StoppingRule(1e-5, 1000)  # the iterations needed grow with the square of the depth
 

@@ -26,6 +26,7 @@ from .guides import read_guides
 from .normalisation import RegionNormaliser
 from .observation import Errors, Filled, Observation
 from .regions import OVERLAP, Region, find_regions, whole_image
+from .specks import pack_specks
 from .window import Crop, Reader, RegionResult
 
 THREADED_PIXELS = 400  # with fewer missing pixels, starting a thread costs more than it saves
@@ -54,6 +55,14 @@ class RegionTask:
 
 def fill_images(kernels: Kernels, images: Sequence[Observation], options: Options, others: Others) -> None:
     """Give each image its results. Arrays are only ever indexed for windows, so they may be read lazily."""
+    alone = not (others.images or others.are_video)
+    packed = {image: found for image in images if alone and (found := pack_specks(image, options))}
+    _fill_regions(kernels, [packed[i][0] if i in packed else i for i in images], options, others)
+    for image, (small, packing) in packed.items():
+        image.finish(0, [packing.unpacked(result, image.shape) for result in small.filled])
+
+
+def _fill_regions(kernels: Kernels, images: Sequence[Observation], options: Options, others: Others) -> None:
     plans = [
         (image, number, _plan(image, number, options, kernels))
         for image in images

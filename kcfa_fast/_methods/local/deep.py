@@ -15,6 +15,7 @@ from kcfa_fast._ops.robust_range import RobustRange
 from kcfa_fast._ops.texture.nnf import Search
 from kcfa_fast._ops.texture.repeats import Pattern
 from kcfa_fast._ops.texture.synthesis import Texture, synthesise
+from kcfa_fast._ops.texture.tone import TINY
 from kcfa_fast._ops.value_range import within_known_range
 
 from .estimate import Assessment
@@ -25,7 +26,8 @@ from .plan import COLOURS, TexturePlan
 from .unbounded import mirror_known
 
 MOSTLY_EXACT = 0.9  # the share of plain interpolation in an estimate, from which its data has no texture
-SEAM_SHARES = 0.7, 0.35, 0  # of the estimate, that are kept at depths of 1, 2 and 3
+SEAM_DEPTH = 3  # nearer to the boundary than this,
+SEAM_ERRORS = 1.2  # texture departs from the estimate by at most this many predicted errors
 
 
 def add_texture(
@@ -57,9 +59,6 @@ def add_texture(
         return offsets
     # Data that is smooth only in places, such as between a pattern's marks, still has texture.
     strength = 1 - found.exact * (found.exact[:, target_region].mean(axis=1, keepdims=True) > MOSTLY_EXACT)
-    if options.texture in (None, "deep") and plan.pattern is None:
-        near = np.flatnonzero(holes.squared_depth < len(SEAM_SHARES) ** 2)
-        strength[:, near] *= 1 - np.interp(holes.squared_depth[near] ** 0.5, (1, 2, 3), SEAM_SHARES)
     total, rest = np.count_nonzero(target_region), target_region.copy()
     if (unbounded := target_region & found.unbounded).any():
         rest[unbounded] = ~mirror_known(canvas, holes.pixels[unbounded])
@@ -85,8 +84,19 @@ def add_texture(
                 kernels,
                 share,
             )
+            if plan.pattern is None:
+                near = np.flatnonzero(holes.squared_depth[chosen] < SEAM_DEPTH**2)
+                estimate = canvas.flat.take(holes.pixels[chosen[near]], axis=1)
+                values[:, near] = _within_error(values[:, near], estimate, error[chosen[near]])
             canvas.put(holes.pixels[chosen], values)
     return offsets
+
+
+def _within_error(values: Floats, estimate: Floats, error: Floats) -> Floats:
+    """This hides the seam, and yet keeps noise, which the estimate knows that it cannot predict."""
+    changes, limits = values - estimate, SEAM_ERRORS * error
+    sizes = np.sqrt(np.square(changes).mean(axis=0))
+    return values - changes * (np.maximum(sizes - limits, 0) / (sizes + TINY))
 
 
 def _copy_chosen(

@@ -76,23 +76,19 @@ def _estimate_group(
 ) -> Floats:
     """As `_estimate_together`, but a seed's hole is filled from a crop of its own if it is plain."""
     params, assess = PRESETS[options.quality], textured is not None or bool(options.return_error)
-    by_depth = options.texture in (None, "deep")
     boundaries, plain = Boundaries(canvas, seeds, kernels) if len(seeds) else None, []
     for pixels, crop, marks in boundaries.plain_holes(textured is not None) if boundaries else ():
         own_holes, own = Holes(crop, params.thin_depth, kernels), holes.pixels.searchsorted(pixels)
-        covered = textured[own] if by_depth and textured is not None else None
-        terms = _estimate_together(crop, own_holes, params, assess, kernels, scope.share(0), covered)
+        terms = _estimate_together(crop, own_holes, params, assess, kernels, scope.share(0))
         terms[0] += marks.var(axis=1).mean()
         values = crop.flat.take(own_holes.pixels, axis=1) + marks.mean(axis=1, keepdims=True)
-        if by_depth and (covered is None or not covered.any()):
+        if options.texture in (None, "deep") and (textured is None or not textured[own].any()):
             values += grain(crop, own_holes.pixels, options.seed or 0)
             values = within_known_range(values, kernels.cell_extremes(crop.planes, crop.state))
         plain.append((own, values, terms))
 
     if sum(len(own) for own, _, _ in plain) < len(holes.pixels):
-        found = _estimate_together(
-            canvas, holes, params, assess, kernels, scope, textured if by_depth else None
-        )
+        found = _estimate_together(canvas, holes, params, assess, kernels, scope)
         if boundaries:
             boundaries.mend_small_strays()
     else:
@@ -106,17 +102,11 @@ def _estimate_group(
 
 
 def _estimate_together(
-    canvas: Canvas,
-    holes: Holes,
-    params: LocalParams,
-    assess: bool,
-    kernels: Kernels,
-    scope: TaskScope,
-    textured: Bools | None,
+    canvas: Canvas, holes: Holes, params: LocalParams, assess: bool, kernels: Kernels, scope: TaskScope
 ) -> Floats:
     """Returns the mean variance and the exact share as two rows, which are empty unless ``assess``."""
     multiscale = MultiscaleFill(principal_axes(canvas, params.components), params, assess, kernels)
-    terms = multiscale.fill(canvas, holes, scope, textured)
+    terms = multiscale.fill(canvas, holes, scope)
     if terms is None:
         return np.empty((2, 0), np.float32)
     return np.array([error_variance(terms, kernels).take(holes.pixels), terms.exact])

@@ -36,10 +36,7 @@ class MultiscaleFill:
     assess: bool  # whether to gather the error terms
     kernels: Kernels
 
-    def fill(
-        self, canvas: Canvas, holes: Holes, scope: TaskScope, textured: Bools | None = None
-    ) -> ErrorTerms | None:
-        """A small search will do for the pixels that texture is going to cover."""
+    def fill(self, canvas: Canvas, holes: Holes, scope: TaskScope) -> ErrorTerms | None:
         params, kernels = self.params, self.kernels
         extremes, robust_range = self._known_range(canvas, holes)
         first = partial(self._first_fill, canvas, holes, robust_range, scope)
@@ -52,8 +49,7 @@ class MultiscaleFill:
         buffers = allocate_buffers(canvas, self.axes, smoothness.grid, surroundings, terms, kernels)
         isolated = buffers.penalty.take(holes.pixels) < 1 + params.hole_penalty * params.isolated_fraction
         wanted = (smoothness.exact < 1) & (holes.squared_depth <= params.deepest_target**2)
-        easy = isolated if textured is None else isolated | textured
-        self._regress(buffers, TargetPixels(holes.coordinates, holes.cells, wanted, easy), scope)
+        self._regress(buffers, TargetPixels(holes.coordinates, holes.cells, wanted, isolated), scope)
 
         self._blend(canvas, holes, buffers, smoothness, start, isolated, scope)
         if len(at_border):

@@ -32,9 +32,9 @@ class LocalParams:
     memory: float = 0.15  # the share of its weight that an estimate keeps in the next pass
     search: SearchParams = SearchParams(4, 32, 46)
     low_contrast: float = 0.7  # the share of the holes' RMS range under which a smaller search will do
-    low_contrast_search: SearchParams = SearchParams(6, 16, 30)
+    low_contrast_search: SearchParams = SearchParams(6, 8, 14, 5)
     isolated_fraction: float = 0.1  # the share of missing pixels round a target under which one will too
-    isolated_search: SearchParams = SearchParams(6, 16, 30, 4)
+    isolated_search: SearchParams = SearchParams(6, 8, 30, 4)
     thin_depth: int = 3  # deeper holes start from their fill at half the size
     deepest_target: int = 8  # and keep that fill further in than this
     components: int = 1  # principal components of the channels that the kernel compares
@@ -46,7 +46,7 @@ class LocalParams:
     filled: tuple[float, float] = (0.3, 0.003)  # of one that an earlier patch has filled
     least_weight: float = 0.015  # of the heaviest pixel's; lighter ones are left out
     search_cut: float = 0.5  # the search thins lighter pixels out in proportion, and counts them as this
-    search_budget: int = 32  # and thins further, to leave about this many pixels at most
+    search_budget: int = 18  # and thins further, to leave about this many pixels at most
     salience: float = 0.6  # the share of that choice that goes by contrast, so that a thin line is not missed
 
     # Search
@@ -92,6 +92,7 @@ class LocalParams:
             self,
             passes=1,
             search=self.search._replace(stride=self.low_contrast_search.stride),
+            least_weight=LocalParams.least_weight,
             mean_share=0.8,
             smooth_range=(0.5, 1.5),
             is_finest=False,
@@ -135,12 +136,13 @@ PRESETS = {
     "fast": replace(
         BALANCED,
         search=SearchParams(6, 16, 30),
-        low_contrast_search=SearchParams(8, 8, 14),
-        isolated_search=SearchParams(6, 8, 14, 4),
+        low_contrast_search=SearchParams(8, 8, 14, 5),
+        isolated_search=SearchParams(6, 4, 14, 3),
+        isolated_fraction=0.2,
         window_sigma=1.8,
         thin_depth=8,
         texture_sweeps=1,
-        search_budget=24,
+        least_weight=0.05,
         filled=(0.1, 0.003),
         ridge_by_penalty=2.0,
         ridge_by_distance=0.4,

@@ -24,7 +24,7 @@ class TextureParams:
     coherence: float = 0.7  # the discount for continuing all four neighbours' sources
     contrast_exponent: float = 0.5  # distances are divided by this power of the source's contrast
     contrast_floor: float = 0.15  # of the median variance; flat sources are all alike
-    contrast_cap: float = 10  # and a bolder source than this is an object, which must not stray into the hole
+    contrast_cap: float = 5  # and a bolder source than this is an object, which must not stray into the hole
     radius: int = 32  # of the random search
 
     # Holes on the image's edge, where nothing bounds the far side, continue what is nearest.
