@@ -34,7 +34,7 @@ def canvases(monkeypatch):
 
 @pytest.mark.parametrize("quality", ["fast", "balanced"])
 def test_packing_saves_work_and_loses_no_accuracy(quality, canvases, monkeypatch):
-    masks = [specks(seed, 100) for seed in range(12)]
+    masks = [np.random.default_rng(seed).random(PHOTO.shape[:2]) < 2e-4 for seed in range(40)]
 
     def error():
         fills = (kcfa_fast.inpaint(PHOTO * ~mask[..., None], mask, quality=quality) for mask in masks)
@@ -68,6 +68,5 @@ def test_each_speck_has_an_error_and_hides_its_value():
 def test_a_speck_far_from_the_source_takes_the_nearest_values():
     image = np.repeat(np.linspace(0, 100, 800)[None], 600, axis=0)
     mask, source = specks(0, 30, image.shape), np.abs(image - 50) > 30
-    far = mask & (image > 22) & (image < 35)
-    assert far.any()
-    assert kcfa_fast.inpaint(image, mask, source=source)[far].max() < 50
+    mask[300, 250] = True
+    assert kcfa_fast.inpaint(image, mask, source=source)[300, 250] == pytest.approx(20, abs=5)

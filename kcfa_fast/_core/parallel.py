@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from functools import partial
+from itertools import chain
 from typing import Any, NamedTuple
 
 from .types import Progress
@@ -66,12 +67,13 @@ class WorkerPool:
             task(items[0])
             self.advance(work)
             return
-        drain = partial(self._drain, task, iter(items), work / max(len(items), 1))
+        rest, each = iter(items[1:]), work / max(len(items), 1)
         helpers = []
         for _ in range(min(threads, len(items)) - 1):
             self._executor = self._executor or ThreadPoolExecutor(self.threads - 1, "kcfa-fast")
-            helpers.append(self._executor.submit(drain))
-        drain()
+            helpers.append(self._executor.submit(self._drain, task, rest, each))
+        # The first item stays on this thread, from which it can call on the helpers once they are free.
+        self._drain(task, chain(items[:1], rest), each)
         for helper in helpers:
             if not helper.cancel():
                 self._await(helper)

@@ -11,16 +11,16 @@ import numpy as np
 from kcfa_fast._core.boxes import whole_box
 from kcfa_fast._core.constants import HALF
 from kcfa_fast._core.options import Options
-from kcfa_fast._core.types import Array, Pixels
+from kcfa_fast._core.types import Array, Bools, Pixels
 from kcfa_fast._methods.local.params import PRESETS
 
-from .observation import Filled, Observation
+from .observation import Errors, Filled, Observation
 from .regions import BLOCK
 from .validation import ChannelGroup
 from .window import RegionResult, Window, read_group
 
 LARGEST = 9  # missing pixels in a block
-USUAL = 4  # and their mean; a thin line has more, and needs a wider search than a tile allows
+USUAL = 2  # and their mean; larger holes gain from a wider search than a tile allows
 LEAST_SAVING = 2  # the specks' bounding box, over the packed area
 
 
@@ -29,8 +29,12 @@ class Packing:
     """A grid of square tiles, each with one block of the image in its middle."""
 
     corners: Pixels  # (2, N), of the tiles in the image; they may lie beyond its edges
-    side: int
+    margin: int  # round each block
     across: int  # tiles in a row
+
+    @property
+    def side(self) -> int:
+        return BLOCK + 2 * self.margin
 
     def read(self, array: Array) -> Array:
         """The packed array, with zeros where the image has no pixels."""
@@ -43,20 +47,21 @@ class Packing:
             packed[y : y + part.shape[0], x : x + part.shape[1]] = part
         return packed
 
-    def in_image(self, rows: Array, columns: Array) -> Pixels:
-        """The places of some packed pixels, as (2, N)."""
+    def in_image(self, rows: Array, columns: Array) -> tuple[Bools, Pixels]:
+        """Which of some packed pixels lie in their tile's own block, and the places of those, as (2, N)."""
         tiles, inner = np.divmod([rows, columns], self.side)
-        return self.corners[:, tiles[0] * self.across + tiles[1]] + inner
+        own = ((inner - self.margin) // BLOCK == 0).all(axis=0)
+        return own, (self.corners[:, tiles[0] * self.across + tiles[1]] + inner)[:, own]
 
     def unpacked(self, result: Filled, shape: tuple[int, ...]) -> Filled:
-        fill, errors = result.fill, result.errors
+        fill, errors, rms = result.fill, result.errors, result.rms
         places = (lines + side.start for lines, side in zip(fill.places, fill.core, strict=True))
-        rows, columns = self.in_image(*places)
+        own, (rows, columns) = self.in_image(*places)
         if errors is not None:
-            down, across = self.in_image(errors.rows, errors.columns)
-            errors = errors._replace(rows=down, columns=across)
-        whole = RegionResult(whole_box(shape), fill.channels, rows * shape[1] + columns, fill.values)
-        return result._replace(fill=whole, errors=errors)
+            kept, (down, across) = self.in_image(errors.rows, errors.columns)
+            errors = Errors(down, across, errors.values[:, kept])
+        whole = RegionResult(whole_box(shape), fill.channels, rows * shape[1] + columns, fill.values[:, own])
+        return Filled(whole, errors, None if rms is None else rms[:, own], result.classes)
 
 
 def pack_specks(image: Observation, options: Options) -> tuple[Observation, Packing] | None:
@@ -71,7 +76,7 @@ def pack_specks(image: Observation, options: Options) -> tuple[Observation, Pack
         return None
     margin = PRESETS[options.quality].isolated_search.radius + HALF + 1
     packing = _packing(group.mask, margin)
-    packed = packing and _packed_group(group, packing, margin)
+    packed = packing and _packed_group(group, packing)
     return (Observation([packed]), packing) if packed and packing else None
 
 
@@ -87,23 +92,20 @@ def _packing(mask: Array, margin: int) -> Packing | None:
     if LEAST_SAVING * len(numbers) * side**2 > (np.ptp(rows) + side) * (np.ptp(columns) + side):
         return None
     corners = BLOCK * np.array(np.divmod(numbers, mask.shape[1])) - margin
-    return Packing(corners, side, math.isqrt(len(numbers) - 1) + 1)
+    return Packing(corners, margin, math.isqrt(len(numbers) - 1) + 1)
 
 
-def _packed_group(group: ChannelGroup, packing: Packing, margin: int) -> ChannelGroup | None:
-    """Each tile fills only its own block. There is no group if a tile has little to learn from."""
-    side, missing = packing.side, packing.read(group.mask) != 0
-    source = packing.read(np.broadcast_to(True, group.mask.shape) if group.source is None else group.source)
-    rows, columns = (abs(np.arange(n) % side - (side - 1) / 2) < side / 2 - margin for n in missing.shape)
+def _packed_group(group: ChannelGroup, packing: Packing) -> ChannelGroup | None:
+    """There is none if a tile has little to learn from."""
+    source = np.broadcast_to(True, group.mask.shape) if group.source is None else group.source
     packed = replace(
         group,
         image=packing.read(group.image),
-        mask=missing & rows[:, None] & columns,
-        source=(source != 0) & ~missing,
+        mask=packing.read(group.mask),
+        source=packing.read(source),
         hidden=None if group.hidden is None else packing.read(group.hidden),
     )
-    usable = read_group(packed, Window.of(whole_box(missing.shape)))[2]
-    counts = (
-        usable.reshape(-1, side, missing.shape[1]).sum(axis=1, dtype=np.uint8).reshape(-1, side).sum(axis=1)
-    )
-    return packed if counts[: packing.corners.shape[1]].min() >= margin**2 else None
+    usable = read_group(packed, Window.of(whole_box(packed.mask.shape)))[2]
+    columns = usable.reshape(-1, packing.side, usable.shape[1]).sum(axis=1, dtype=np.uint8)
+    counts = columns.reshape(-1, packing.side).sum(axis=1)[: packing.corners.shape[1]]
+    return packed if counts.min() >= packing.margin**2 else None

@@ -7,7 +7,7 @@ import numpy as np
 from kcfa_fast._core.canvas import Canvas
 from kcfa_fast._core.options import Options
 from kcfa_fast._core.parallel import TaskScope
-from kcfa_fast._core.types import Bools, Floats
+from kcfa_fast._core.types import Bools, Floats, Pixels
 from kcfa_fast._kernels.protocol import Kernels
 from kcfa_fast._ops.principal_axes import principal_axes
 from kcfa_fast._ops.value_range import within_known_range

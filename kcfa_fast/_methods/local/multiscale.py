@@ -8,7 +8,7 @@ import numpy as np
 from kcfa_fast._core.canvas import Canvas
 from kcfa_fast._core.constants import EXCLUDED
 from kcfa_fast._core.parallel import TaskScope
-from kcfa_fast._core.types import Bools, Floats, Pixels
+from kcfa_fast._core.types import Array, Bools, Floats, Pixels
 from kcfa_fast._kernels.arguments import RegressionBuffers, TargetPixels
 from kcfa_fast._kernels.protocol import Kernels
 from kcfa_fast._ops.biharmonic import EXACT, ROUGH, StoppingRule, interpolate, interpolate_deep
@@ -24,6 +24,7 @@ from .uncertainty import ErrorTerms
 
 COARSE_SHARE = 0.25  # of the work, for all the coarser levels
 SMOOTH = 0.5  # the smoothness from which interpolation gives the start, and is kept true at half the size
+BATCH = 200  # targets in one call, which take a millisecond or more
 SEAM = StoppingRule(0.1, 30)  # the residual is small, and matters only near the boundary
 
 
@@ -158,4 +159,16 @@ class MultiscaleFill:
                 buffers.confidence[...] *= params.memory
             rounds = self.kernels.plan_targets(holes, buffers.spread, buffers.penalty, params.targets, sweep)
             for tiles in rounds:
-                scope.share(1 / len(rounds) / params.passes).run(regressor.fill, tiles)
+                scope.share(1 / len(rounds) / params.passes).run(regressor.fill, _batches(tiles, scope.threads))
+
+
+def _batches(tiles: list[Array], threads: int) -> list[Array]:
+    """Tiles in falling order of size, joined into batches of about one size. Each call takes the GIL."""
+    count = threads * (sum(map(len, tiles)) // (threads * BATCH) + 1)
+    batches: list[list[Array]] = [[] for _ in tiles[:count]]
+    sizes = [0] * len(batches)
+    for tile in tiles:
+        least = sizes.index(min(sizes))
+        batches[least].append(tile)
+        sizes[least] += len(tile)
+    return [np.concatenate(batch) for batch in batches]
