@@ -58,7 +58,8 @@ def add_texture(
         )
         return offsets
     # Data that is smooth only in places, such as between a pattern's marks, still has texture.
-    strength = 1 - found.exact * (found.exact[:, target_region].mean(axis=1, keepdims=True) > MOSTLY_EXACT)
+    exact_share = found.exact.compress(target_region, axis=1).mean(axis=1, keepdims=True)
+    strength = 1 - found.exact * (exact_share > MOSTLY_EXACT)
     total, rest = np.count_nonzero(target_region), target_region.copy()
     if (unbounded := target_region & found.unbounded).any():
         rest[unbounded] = ~mirror_known(canvas, holes.pixels[unbounded])
@@ -66,10 +67,11 @@ def add_texture(
     if plan.any_plain:
         plain = Boundaries(canvas, holes.pixels[rest & holes.deep], kernels).plain_holes(True, small_too=True)
     for missing, part, _ in chain(plain, [(holes.pixels, canvas, None)]):
-        numbers = holes.pixels.searchsorted(missing)  # the places of the part's holes among the canvas's
+        # The places of the part's holes among the canvas's
+        numbers = np.arange(len(missing)) if part is canvas else holes.pixels.searchsorted(missing)
         pixels, chosen = part.holes[rest[numbers]], numbers[rest[numbers]]
         rest[chosen] = False
-        if strength[:, chosen].any():  # Exact data has no texture.
+        if (own_strength := strength.take(chosen, axis=1)).any():  # Exact data has no texture.
             plane = np.zeros(part.state.shape, np.float32)
             plane.put(part.holes, error[numbers])
             share, is_plain = scope.share(len(pixels) / total), part is not canvas
@@ -77,7 +79,7 @@ def add_texture(
                 part,
                 pixels,
                 plane,
-                strength[:, chosen],
+                own_strength,
                 is_plain,
                 None if is_plain else plan.pattern,
                 search,

@@ -159,7 +159,9 @@ class MultiscaleFill:
                 buffers.confidence[...] *= params.memory
             rounds = self.kernels.plan_targets(holes, buffers.spread, buffers.penalty, params.targets, sweep)
             for tiles in rounds:
-                scope.share(1 / len(rounds) / params.passes).run(regressor.fill, _batches(tiles, scope.threads))
+                scope.share(1 / len(rounds) / params.passes).run(
+                    regressor.fill, _batches(tiles, scope.threads)
+                )
 
 
 def _batches(tiles: list[Array], threads: int) -> list[Array]:

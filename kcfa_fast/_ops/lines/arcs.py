@@ -26,9 +26,10 @@ class Arc(NamedTuple):
 
     def at(self, along: Array | float, across: Array | float = 0) -> Array:
         """The places so far beyond the tip and so far to its side."""
-        half_turn = np.exp(0.5j * self.bend * along)
-        chord = along * np.sinc(self.bend * along / (2 * np.pi)) * half_turn
-        return self.tip + self.heading * chord + 1j * self.heading * half_turn**2 * across
+        bend = self.bend + STRAIGHT * (self.bend == 0)
+        half_turn = np.exp(0.5j * bend * along)
+        chord = (2 / bend * self.heading) * half_turn.imag * half_turn
+        return self.tip + chord + 1j * self.heading * half_turn**2 * across
 
     def locate(self, places: Array) -> tuple[Array, Array]:
         """The inverse of `at`, within half a turn of one arc's tip."""

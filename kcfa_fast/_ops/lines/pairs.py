@@ -20,6 +20,7 @@ PARALLEL = 0.9  # the cosine from which two ends side by side are one
 IN_HOLE = 0.5  # the least share of a line; known pixels on its way are no evidence against two matching ends
 LONE_IN_HOLE = 0.85
 NOISE = 0.02  # the unlikeness of two profiles of one line
+SHARES = np.linspace(-1, 1, 32)  # of a path's length, at which it is sampled
 CORNER = (PAD - 0.5) * (1 + 1j)  # of the image in a canvas, at any size
 
 
@@ -46,7 +47,7 @@ class Line(NamedTuple):
 
     @property
     def points(self) -> Array:
-        along = self.path.length * np.linspace(-1, 1, 32)
+        along = self.path.length * SHARES
         return self.path.at(along, self.aside(along))
 
     def shares_an_end(self, other: Line) -> bool:

@@ -64,7 +64,7 @@ def draw_lines(canvas: Canvas, pixels: Pixels, lines: list[Line], kernels: Kerne
             misfit = canvas.flat.take(both[near[~own]], axis=1) - values[0][:, ~own]
             values[..., own] += _carried_in(misfit, length * shares + 1j * across, own, line.scale, kernels)
         weight = (np.cos(across / (LINE_HALF * line.scale) * np.pi / 2) ** 2 * boldness * needed)[own]
-        totals[..., near[own]] += weight * (values + grain)[..., own]
+        totals[..., near[own]] += weight * (values + grain).compress(own, axis=-1)
         on_top = weight > weights[near[own]]
         offsets[near[own][on_top]] = (sources - places[near])[own][on_top]
         weights[near[own]] += weight

@@ -1,5 +1,6 @@
 """One level of the texture pass: a grid of patches over the holes, and the source of each."""
 
+import math
 from functools import partial
 from typing import NamedTuple
 
@@ -64,7 +65,9 @@ class NearestNeighbourField:
         self.features = level.features.copy()
         self.pixels = target_region.ravel().nonzero()[0]
         self.weights = usable.astype(np.float32)
-        self.weights.put(self.pixels, PARAMS.depth_decay ** (level.depth.take(self.pixels) / 2**number))
+        self.weights.put(
+            self.pixels, np.exp(level.depth.take(self.pixels) * (math.log(PARAMS.depth_decay) / 2**number))
+        )
         self.barred = _widened(~level.copyable, self.side // 2)
         self.sources = (~self.barred).ravel().nonzero()[0]
         self.penalty = _contrast_penalty(level, kernels)  # for each cell
@@ -134,7 +137,10 @@ class NearestNeighbourField:
         sweeps, seed = self.settings
         parts = scope.threads if len(self.nodes) > 2 * THREADED_NODES else 1
         parts *= len(self.nodes) // (2 * NODES_PER_TASK * parts) + 1
-        colours = [np.array_split(nodes, parts) for nodes in self._colours]
+        colours = [
+            [own[len(own) * n // parts : len(own) * (n + 1) // parts] for n in range(parts)]
+            for own in self._colours
+        ]
         for sweep in range(sweeps):
             own_seed = (SEED_STEP * seed + turn * sweeps + sweep) % 2**32
             match = partial(self._kernels.match, arguments, own_seed, PARAMS.radius)

@@ -49,15 +49,15 @@ def synthesise(
     if pattern is not None:
         canvas, sources = with_repeats(canvas, pixels, pattern, kernels)
     level = FeatureLevel.of(canvas, target_region, axes, error, kernels, scope, copyable, pattern is not None)
-    field = NearestNeighbourField(level, 0, search, kernels)
+    field, tones = scope.both(
+        partial(NearestNeighbourField, level, 0, search, kernels),
+        partial(kernels.blur, canvas.planes, PARAMS.band_sigma),
+    )
     if not len(field.sources):
         return None
     if pattern is not None:
         field.start_from(sources)
-    _, tones = scope.both(
-        partial(_arrange, field, level, 0, kernels, scope),
-        partial(kernels.blur, canvas.planes, PARAMS.band_sigma),
-    )
+    _arrange(field, level, 0, kernels, scope)
     values, detail = scope.both(
         partial(_vote_tones, field, level, tones, kernels), partial(_vote_detail, field, canvas.planes, tones)
     )
