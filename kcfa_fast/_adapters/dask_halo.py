@@ -82,7 +82,9 @@ def fill_chunk(
     # A hole goes on past the border, and what bounds it there shapes this side's fill.
     depth, beyond = 0, OVERLAP
     while (deeper := int(min(measure(beyond), layout.deepest))) > depth:
-        depth, beyond = deeper, OVERLAP + 2 * deeper
+        if (depth := deeper) <= BLOCK:  # a lost block or a thick stroke, which the overlap covers
+            break
+        beyond = OVERLAP + 2 * depth
     if depth == layout.deepest and not layout.sees_all and layout.depth_limit is None:
         _check_width(layout, measure(0))
     window = layout.window(beyond + context_for(depth))
@@ -158,8 +160,11 @@ def _check_width(layout: Layout, depth: float) -> None:
 
 def _blocks(flags: Bools) -> Bools:
     """Which blocks have a flag set, for each channel."""
-    for axis in (0, 1):
-        flags = np.logical_or.reduceat(flags, np.arange(0, flags.shape[axis], BLOCK), axis=axis)
+    for _ in range(2):
+        blocks = flags[::BLOCK].copy()
+        for line in range(1, BLOCK):
+            blocks[: len(flags[line::BLOCK])] |= flags[line::BLOCK]
+        flags = blocks.swapaxes(0, 1)
     return flags
 
 
