@@ -20,7 +20,9 @@ from PIL import Image
 from scores import Array
 
 import kcfa_fast
+from kcfa_fast._core.constants import HALF
 from kcfa_fast._methods.local.params import PRESETS
+from kcfa_fast._ops.lines.params import PARAMS as LINES
 from kcfa_fast._ops.texture.params import PARAMS as TEXTURE
 
 NEVER = 1e6  # as a gate or a limit
@@ -28,7 +30,7 @@ EXACT = 80.0  # dB over the data's range; more is rounding
 LOCAL = "kcfa_fast._methods.local"
 
 # Each switch gives new values: for fields of `LocalParams`, for "coarse." ones at half the size and below,
-# for "texture." ones of `TextureParams`, and for the names that other dotted paths lead to.
+# for "texture." and "lines." ones of their own records, and for the names that other dotted paths lead to.
 Switch = dict[str, Any]
 ESTIMATE: dict[str, Switch] = {
     "coarse levels in holes up to 8 deep": {"thin_depth": 8},
@@ -47,6 +49,11 @@ ESTIMATE: dict[str, Switch] = {
     "sampling at all (for speed)": {"search_budget": 225, "search_cut": 0.01},
     "the small search in low contrast (for speed)": {"low_contrast": 0},
     "the small search for isolated pixels (for speed)": {"isolated_fraction": 0},
+    "fewer rows in the small searches (for speed)": {
+        name: getattr(PRESETS["balanced"], name)._replace(half_height=HALF)
+        for name in ("low_contrast_search", "isolated_search")
+    },
+    "no targets over 8 pixels deep (for speed)": {"deepest_target": 100},
     "the penalty on holes": {"hole_penalty": 1e-3},
     "the penalty on distance": {"spatial_penalty": 0},
     "dropping outliers (for hot pixels)": {"outlier_ratio": NEVER},
@@ -57,18 +64,22 @@ ESTIMATE: dict[str, Switch] = {
     "plain holes (for documents)": {f"{LOCAL}.plain.SHORTEST_BOUNDARY": NEVER},
 }
 TEXTURE_PASS: dict[str, Switch] = {
-    "the same random numbers (the noise of this table)": {"texture.radius": 127},
+    "the same random numbers (the noise of this table)": {"texture.radius": 33},
     "the pyramid": {"texture.coarsest_depth": NEVER},
     "a least number of sources": {"texture.fewest_sources": 1},
     "gradient energies": {"texture.energy_weight": 0.01},
     "weights that fall with depth": {"texture.depth_decay": 1},
     "coherence": {"texture.coherence": 0},
     "the offset to the bias for dull patches": {"texture.contrast_exponent": 0},
-    "narrow votes for detail": {"texture.detail_sigma": 2},
+    "a cap on that offset": {"texture.contrast_cap": NEVER},
+    "narrow votes for detail": {"texture.detail_sigma": 3},
+    "holding the seam to the estimate": {f"{LOCAL}.deep.SEAM_DEPTH": 0},
     "fading the tones in": {"texture.fade_depth": 1},
     "following the estimate near the boundary": {"texture.trust_depth": 0.1},
     "a limit on straying deeper in": {"texture.tone_tolerance": NEVER},
+    "letting go of a blurred edge": {"texture.haze_limit": NEVER},
     "drawing lines": {f"{LOCAL}.plan.find_lines": lambda *_: []},
+    "leaving their textured sides out": {"lines.clear_step": 0},
     "repeating patterns": {"texture.repeat_fit": NEVER},
 }
 
@@ -88,6 +99,7 @@ def switched(switch: Switch, quality: str) -> Iterator[None]:
     with ExitStack() as stack:
         stack.enter_context(patch.dict(PRESETS, {quality: params}))
         stack.enter_context(patch.dict(vars(TEXTURE), given("texture")))
+        stack.enter_context(patch.dict(vars(LINES), given("lines")))
         for name, value in switch.items():
             if name.startswith("kcfa_fast."):
                 stack.enter_context(patch(name, value))
@@ -116,18 +128,19 @@ def estimate_scores(photographs: list[Array], quality: str) -> dict[str, float]:
 
 
 def texture_scores(photographs: list[Array], quality: str, picture: Path | None) -> dict[str, float]:
-    """One textured hole's score is largely chance, so there are several layouts of them."""
+    """One textured hole's score is largely chance, so each photograph has several."""
+    from lpips_score import lpips
+
     rows, shown = [], []
-    for image in photographs:
-        for seed in range(3):
-            for mask in masks.objects(image.shape[:2], seed), masks.large(image.shape[:2], seed):
-                fill = kcfa_fast.inpaint(image, mask, quality=quality)
-                rows.append([psnr(image, fill, mask), 100 * scores.detail(image, fill, mask)])
+    for seed, image in enumerate(photographs):
+        for make in masks.figure, masks.corner, masks.blob:
+            fill = kcfa_fast.inpaint(image, mask := make(image.shape[:2], seed), quality=quality)
+            rows.append([100 * lpips(image, [fill], mask)[0], 100 * scores.detail(image, fill, mask)])
         shown.append(np.array(Image.fromarray(fill).convert("RGB").resize(images.SHAPE[::-1])))
     if picture is not None:
         picture.parent.mkdir(parents=True, exist_ok=True)
         Image.fromarray(np.hstack(shown)).save(picture)
-    return dict(zip(["dB", "detail, in hundredths"], np.mean(rows, axis=0), strict=True))
+    return dict(zip(["LPIPS, in hundredths", "detail, in hundredths"], np.mean(rows, axis=0), strict=True))
 
 
 def main() -> None:

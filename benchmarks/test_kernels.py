@@ -22,6 +22,7 @@ FILTERS = [
     "project",
     "blur",
     "maximum",
+    "to_planes",
     "downsample",
     "cell_extremes",
     "cell_energies",
@@ -56,7 +57,9 @@ def recorded():
 
 
 @backends
-@pytest.mark.parametrize("name", [*FILTERS, "upsample", "match", "vote"])
+@pytest.mark.parametrize(
+    "name", [*FILTERS, "upsample", "pull_push", "plan_targets", "follow_lines", "match", "vote"]
+)
 def test_function(benchmark, recorded, backend, name):
     benchmark.group = name
     result = benchmark(getattr(backend, name), *recorded[name])
@@ -77,7 +80,7 @@ def regression_flops(buffers, y, x):
     """The arithmetic of the search, the Gram matrix, the factorisation and the synthesis."""
     regressor = reference_kernels.PatchRegressor(buffers, BALANCED.tables, BALANCED.regression)
     searched, fitted = (np.count_nonzero(weights) for weights in regressor.weigh_pixels(y, x))
-    _, radius, n = BALANCED.search
+    _, radius, n, _ = BALANCED.search
     return (
         4 * searched * (2 * radius) ** 2 + fitted * n**2 + n**3 / 3 + 2 * n * buffers.planes.shape[0] * 15**2
     )

@@ -79,6 +79,17 @@ def test_targets_agree_with_their_reference(kernels, quality, height, width, swe
     assert ours == theirs
 
 
+@given(st.sampled_from(list(PRESETS)), st.integers(0, 1000), st.floats(0.01, 0.3))
+def test_each_wanted_pixel_lies_in_a_target(kernels, quality, seed, share):
+    params, mask = PRESETS[quality], np.random.default_rng(seed).random((90, 100)) < share
+    canvas, buffers = buffers_of(photo(*mask.shape), mask, params)
+    covered = np.zeros(canvas.state.shape, bool)
+    for tiles in planned(kernels, canvas, buffers, params, 0):
+        for y, x, _, _, half in np.concatenate(tiles):
+            covered[y - half : y + half + 1, x - HALF : x + HALF + 1] = True
+    assert covered.take(canvas.holes[canvas.holes % 5 > 0]).all()
+
+
 @pytest.mark.parametrize("quality", PRESETS)
 def test_tiles_of_a_round_may_run_in_any_order(kernels, quality):
     params, mask = PRESETS[quality], np.tile(strokes((26, 28)), (6, 6))

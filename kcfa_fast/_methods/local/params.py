@@ -32,7 +32,7 @@ class LocalParams:
     memory: float = 0.15  # the share of its weight that an estimate keeps in the next pass
     search: SearchParams = SearchParams(4, 32, 46)
     low_contrast: float = 0.7  # the share of the holes' RMS range under which a smaller search will do
-    low_contrast_search: SearchParams = SearchParams(6, 8, 14, 5)
+    low_contrast_search: SearchParams = SearchParams(6, 8, 30, 5)
     isolated_fraction: float = 0.1  # the share of missing pixels round a target under which one will too
     isolated_search: SearchParams = SearchParams(6, 8, 30, 4)
     thin_depth: int = 3  # deeper holes start from their fill at half the size
