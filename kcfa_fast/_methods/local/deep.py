@@ -116,7 +116,7 @@ def _copy_chosen(
     axes = principal_axes(canvas, COLOURS)
     texture = synthesise(canvas, pixels, axes, plane, search, kernels, scope, copyable)
     if texture is None:
-        raise ValueError("texture_from must hold a square of 12 x 12 known pixels, to copy from")
+        raise ValueError("texture_from must hold a square of 13 x 13 known pixels, to copy from")
     canvas.put(pixels, within_known_range(texture.values, kernels.cell_extremes(canvas.planes, canvas.state)))
     return texture.offsets
 

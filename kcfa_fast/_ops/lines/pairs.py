@@ -137,7 +137,11 @@ def _lone(ends: Ends, outside: Bools) -> list[Offer]:
         end = ends.arcs.select(number)
         if end.length < PARAMS.lone_length or ends.steadiness[number] < PARAMS.lone_steady:
             continue
-        reach = min(PARAMS.lone_reach * end.length, PARAMS.lone_turn / (abs(end.bend) + TINY))
+        profile, radius = ends.profiles[number, 0], 1 / (abs(end.bend) + TINY)
+        if np.abs(np.diff(profile)).max() < PARAMS.lone_sharp * np.ptp(profile):
+            continue
+        reach = min(PARAMS.lone_reach * end.length, PARAMS.lone_turn * radius)
+        reach = min(reach, max(PARAMS.curved_reach * end.length, PARAMS.straight_turn * radius))
         if (beyond := nearest(outside, end.at(np.arange(reach)))).any():
             half = beyond.argmax() / 2 + LINE_HALF
             path = Arc(end.at(half), end.heading * np.exp(1j * end.bend * half), end.bend, half)

@@ -26,10 +26,13 @@ class LineParams:
     dearest: float = 0.6  # the cost of the last pair that is joined
 
     # A line with only one end runs on to the image's edge,
-    lone_length: float = 24  # if it is this long
-    lone_steady: float = 0.7  # and this steady,
+    lone_length: float = 48  # if it is this long
+    lone_steady: float = 0.9  # and this steady,
+    lone_sharp: float = 0.25  # its profile makes this share of its rise in one pixel,
     lone_reach: float = 5  # and the edge is within this many lengths
-    lone_turn: float = 1.2  # and radians
+    lone_turn: float = 1.2  # and radians,
+    curved_reach: float = 2  # or within this many lengths
+    straight_turn: float = 0.05  # if it turns by more radians than this
 
     # Drawing
     grain_limit: float = 3  # times the median; more is some other object beside the line

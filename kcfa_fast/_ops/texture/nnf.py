@@ -147,8 +147,10 @@ class NearestNeighbourField:
             for tasks in colours:
                 scope.share(0.5 / sweeps).run(match, tasks)
 
-    def vote(self, planes: Floats, shifts: Floats, sigma: float) -> Floats:
+    def vote(self, planes: Floats, sigma: float, shifts: Floats | None = None) -> Floats:
         """The target region's values, as (C, N): the average of the shifted source patches over each."""
+        if shifts is None:
+            shifts = np.zeros((len(planes), len(self.nodes)), np.float32)
         profile = np.exp(-0.5 * ((np.arange(self.side) - (self.side - 1) / 2) / sigma) ** 2, dtype=np.float32)
         return self._kernels.vote(
             planes, self.centres, self.found, shifts, np.outer(profile, profile), self.pixels

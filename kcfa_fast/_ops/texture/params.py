@@ -37,7 +37,8 @@ class TextureParams:
     repeat_fit: float = 0.5  # how well a shift must fit the surroundings, from 0 for chance to 1
 
     # Voting
-    band_sigma: float = 2.0  # parts the fine detail from the tones, which are also averaged this far
+    band_sigma: float = 2.0  # parts the fine detail from the tones
+    tone_sigma: float = 3.0  # wide, to hide the patches' edges
     detail_sigma: float = 1.2  # narrow, to stay sharp
     fade_depth: float = 8.0  # the depth at which the copied tones have fully taken over from the estimate's
 

@@ -18,7 +18,7 @@ from .features import FeatureLevel
 from .nnf import NearestNeighbourField, Search
 from .params import PARAMS
 from .repeats import Pattern, with_repeats
-from .tone import match_tones, tone_offsets
+from .tone import match_tones, tone_pull
 
 FINEST_SHARE = 0.75  # of the work; each level has a quarter of the nodes of the last
 
@@ -65,17 +65,20 @@ def synthesise(
 
 
 def _vote_tones(field: NearestNeighbourField, level: FeatureLevel, tones: Floats, kernels: Kernels) -> Floats:
-    """Only the tones fade in: the estimate's detail would show as a soft ring."""
-    shifts = tone_offsets(field, level, tones, len(tones), kernels)
+    """Only the tones fade in: the estimate's detail would show as a soft ring.
+
+    Each pixel is pulled on its own, since shifted patches would show as blocks in a gradient.
+    """
+    shares = tone_pull(field, level, tones, len(tones), kernels).shares
+    copied = 1 - field.vote(np.zeros_like(tones[:1]), PARAMS.tone_sigma, shares[None])
+    if not level.repeats:
+        copied *= np.minimum(level.depth.take(field.pixels) / PARAMS.fade_depth, 1)
     own = tones.reshape(len(tones), -1).take(field.pixels, axis=1)
-    copied = 1 if level.repeats else np.minimum(level.depth.take(field.pixels) / PARAMS.fade_depth, 1)
-    return own + copied * (field.vote(tones, shifts, PARAMS.band_sigma) - own)
+    return own + copied * (field.vote(tones, PARAMS.tone_sigma) - own)
 
 
 def _vote_detail(field: NearestNeighbourField, planes: Floats, tones: Floats) -> Floats:
-    return field.vote(
-        planes - tones, np.zeros((len(tones), len(field.nodes)), np.float32), PARAMS.detail_sigma
-    )
+    return field.vote(planes - tones, PARAMS.detail_sigma)
 
 
 def _arrange(
@@ -88,8 +91,8 @@ def _arrange(
     )
     for turn in range(field.rounds):
         if turn or inherited:
-            shifts = tone_offsets(field, level, tones, level.colours, kernels)
-            values = field.vote(field.features, shifts, np.inf)  # Between rounds, all votes weigh alike.
+            gaps, shares = tone_pull(field, level, tones, level.colours, kernels)
+            values = field.vote(field.features, np.inf, gaps * shares)  # All votes weigh alike here.
             Canvas(field.features, level.state).put(field.pixels, values)
         field.search(turn, scope.share(FINEST_SHARE / field.rounds))
 

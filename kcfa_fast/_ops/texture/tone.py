@@ -1,4 +1,6 @@
-"""Holding copied patches to the estimate. Shifts of tone are (C, nodes)."""
+"""Holding copied patches to the estimate."""
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,28 +16,35 @@ from .params import PARAMS
 TINY = np.float32(1e-30)  # keeps a ratio of zeros at zero
 
 
-def tone_offsets(
+class Pull(NamedTuple):
+    """Of each node towards the estimate."""
+
+    gaps: Floats  # (C, nodes), from its source's tones to the estimate's
+    shares: Floats  # (nodes,), of those that are closed
+
+
+def tone_pull(
     field: NearestNeighbourField, level: FeatureLevel, tones: Floats, colours: int, kernels: Kernels
-) -> Floats:
-    """Shifts towards the estimate's ``tones``, whose first planes are colours."""
-    if level.repeats:
-        return np.zeros((len(tones), len(field.nodes)), np.float32)
+) -> Pull:
+    """Towards the estimate's ``tones``, whose first planes are colours."""
     flat = tones.reshape(len(tones), -1)
     grid = np.zeros((len(tones) + 1, field.matches.size), np.float32)
     grid[:-1, field.nodes] = flat.take(field.centres, axis=1) - flat.take(field.found, axis=1)
     grid[-1, field.nodes] = 1
     grid = kernels.blur(grid.reshape(-1, *field.grid), PARAMS.band_sigma / field.stride).reshape(grid.shape)
     gaps = grid[:-1].take(field.nodes, axis=1) / grid[-1].take(field.nodes)
+    if level.repeats:
+        return Pull(gaps, np.zeros(len(field.nodes), np.float32))
 
     trust = np.exp(-((level.depth.take(field.centres) / PARAMS.trust_depth) ** 2))
     strayed = (gaps[:colours] ** 2).mean(axis=0)
     allowed = (PARAMS.tone_tolerance * level.error.take(field.centres)) ** 2
     shares = trust + (1 - trust) * strayed / (strayed + allowed + TINY)
     if level.is_chosen:
-        return gaps * shares
+        return Pull(gaps, shares)
     # Between flat areas, a large gap means that the estimate has blurred an edge. In the open it may not.
     hidden = np.float32((PARAMS.haze_limit * level.usual_slope) ** 2 + TINY)
-    return gaps * (shares * hidden / np.hypot(hidden, (1 - level.openness) * strayed))
+    return Pull(gaps, shares * hidden / np.hypot(hidden, (1 - level.openness) * strayed))
 
 
 def match_tones(canvas: Canvas, target_region: Bools, copyable: Bools, kernels: Kernels) -> Canvas:
