@@ -134,7 +134,7 @@ def test_texture_from_reaches_stacks_and_labelled_arrays():
         ({"seed": 1, "method": "kcfa"}, "does not use seed"),
         ({"texture_from": X[1:]}, "must have shape"),
         ({"texture_from": HOLE}, "marks no known pixel"),
-        ({"texture_from": X == 5}, "12 x 12"),
+        ({"texture_from": X == 5}, "13 x 13"),
         ({"texture_from": X > 5, "texture": False}, "forbids"),
         ({"texture_from": X > 5, "image": da.from_array(GRAVEL)}, "compute the image first"),
     ],
@@ -192,3 +192,31 @@ def test_a_hole_of_a_megapixel_takes_under_150_bytes_a_pixel():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 150 * hole.sum()
+
+
+@pytest.mark.parametrize(("period", "degrees"), [(8, 90), (12, 90), (20, 0), (12, 30), (40, 90)])
+def test_clean_stripes_run_through_the_hole(period, degrees):
+    image = np.rint(128 + 100 * np.sin(2 * np.pi * away_from_line(degrees) / period)).astype(np.uint8)
+    assert rmse(image, kcfa_fast.inpaint(image, HOLE), HOLE) < 20
+
+
+@pytest.mark.parametrize("marks", [(X % 25 == 0) | (Y % 25 == 0), (X // 16 + Y // 16) % 2 == 0])
+def test_a_pattern_of_two_colours_is_continued(marks):
+    image = np.where(marks[..., None], (60, 60, 90), 240).astype(np.uint8)
+    assert (kcfa_fast.inpaint(image, HOLE) == image)[HOLE].mean() > 0.99
+
+
+def test_an_edge_between_flat_areas_stays_sharp():
+    image = picture(np.where((((X < 165) & (Y > 115))[..., None]), (20, 20, 40), 220))
+    red = kcfa_fast.inpaint(image, HOLE, categorical=False)[HOLE, 0]
+    assert ((red > 60) & (red < 180)).mean() < 0.1
+
+
+def test_a_periodic_hole_that_covers_nearly_everything_takes_little_memory():
+    image, hole = np.random.default_rng(0).random((685, 469)), np.ones((685, 469), bool)
+    hole[120:140, 241:261] = False
+    tracemalloc.start()
+    kcfa_fast.inpaint(image, hole, periodic=True)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 1000 * hole.size

@@ -70,3 +70,17 @@ def test_a_speck_far_from_the_source_takes_the_nearest_values():
     mask, source = specks(0, 30, image.shape), np.abs(image - 50) > 30
     mask[300, 250] = True
     assert kcfa_fast.inpaint(image, mask, source=source)[300, 250] == pytest.approx(20, abs=5)
+
+
+@pytest.mark.parametrize("dtype", ["u2", "i8"])
+def test_specks_in_a_map_of_many_classes_get_only_classes_that_exist(dtype):
+    rows, columns = np.indices((1000, 1000))
+    image, mask = ((columns // 60 + 17 * (rows // 60)) * 7919 % 1000).astype(dtype), specks(1, 50, rows.shape)
+    mask[59:61, 500] = mask[300, 119] = True
+    assert np.isin(kcfa_fast.inpaint(image, mask), image).all()
+
+
+def test_distant_values_do_not_spoil_a_speck():
+    rows, columns = np.indices((1000, 1000))
+    image, mask = np.sin(columns / 20) * np.cos(rows / 30) + 1e9 * (columns > 800), specks(1, 50, rows.shape)
+    assert np.abs(kcfa_fast.inpaint(image, mask) - image)[:, :200].max() < 0.01

@@ -47,7 +47,7 @@ class RegionNormaliser:
         return planes
 
     def _encode(self, values: Array, usable: Bools, planes: Floats, inner: Any) -> None:
-        if _is_narrow_integer(values.dtype):
+        if is_narrow_integer(values.dtype):
             dtype = np.int16 if values.dtype.kind == "i" else f"u{values.itemsize}"
             offsets, scales = (
                 self._offsets.astype(np.float32),
@@ -117,7 +117,7 @@ def _restored(steps: Array, scales: Array, offsets: Array) -> Array:
         sizes = np.minimum(np.abs(steps), LARGEST_UINT64).astype(np.uint64)
         return (offsets.astype(np.uint64) + np.where(steps < 0, -sizes, sizes)).astype(dtype)
     low, high = _range_of(dtype)
-    if _is_narrow_integer(dtype):
+    if is_narrow_integer(dtype):
         restored = steps * scales.astype(steps.dtype)
         restored += offsets
         return np.rint(restored, out=restored).clip(low, high, out=restored).astype(dtype)
@@ -134,7 +134,7 @@ def _limited(exponent: int, dtype: np.dtype[Any]) -> int:
     return min(max(exponent, -limit), limit)
 
 
-def _is_narrow_integer(dtype: np.dtype[Any]) -> bool:
+def is_narrow_integer(dtype: np.dtype[Any]) -> bool:
     """Whether float32 holds the dtype's values with bits to spare."""
     return dtype.kind != "f" and dtype.itemsize <= 2
 

@@ -7,7 +7,7 @@ neighbours, so that there is no seam. The two edges of a periodic axis are treat
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import count
+from itertools import compress, count
 
 import numpy as np
 
@@ -184,5 +184,7 @@ def _in_rounds(regions: list[Region], boxes: list[Box], blocks: _Blocks) -> list
         earlier = tuple(sorted(other for other in neighbours[number] if rounds[other] < turn))
         # Where the hole goes on unfilled, what bounds it out there shapes this side's fill.
         beyond = 2 * blocks.depth(boxes[number]) if len(earlier) < len(neighbours[number]) else 0
+        # Round a periodic axis, a wider overlap would only fill the same pixels again.
+        beyond = min([beyond, *(BLOCK * n // 4 for n in compress(blocks.occupied.shape, blocks.periodic))])
         regions[number] = replace(regions[number], overlap=OVERLAP + beyond, round=turn, continues=earlier)
     return regions

@@ -9,15 +9,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from kcfa_fast._core.boxes import whole_box
-from kcfa_fast._core.constants import HALF
+from kcfa_fast._core.constants import EXCLUDED, HALF
 from kcfa_fast._core.options import Options
 from kcfa_fast._core.types import Array, Bools, Pixels
 from kcfa_fast._methods.local.params import PRESETS
 
+from .classes import LEAST_REPEATS, split_by_kind
+from .normalisation import is_narrow_integer
 from .observation import Errors, Filled, Observation
 from .regions import BLOCK
 from .validation import ChannelGroup
-from .window import RegionResult, Window, read_group
+from .window import Crop, RegionResult, Window, read_group
 
 LARGEST = 9  # missing pixels in a block
 USUAL = 2  # and their mean; larger holes gain from a wider search than a tile allows
@@ -74,9 +76,12 @@ def pack_specks(image: Observation, options: Options) -> tuple[Observation, Pack
     arrays = group.image, group.mask, group.source, group.hidden
     if not all(isinstance(array, np.ndarray | None) for array in arrays):  # It is read in windows.
         return None
+    # The tiles share one offset and scale, and only these values surely fit float32 together.
+    if not is_narrow_integer(group.image.dtype):
+        return None
     margin = PRESETS[options.quality].isolated_search.radius + HALF + 1
     packing = _packing(group.mask, margin)
-    packed = packing and _packed_group(group, packing)
+    packed = packing and _packed_group(group, packing, options.categorical)
     return (Observation([packed]), packing) if packed and packing else None
 
 
@@ -95,17 +100,36 @@ def _packing(mask: Array, margin: int) -> Packing | None:
     return Packing(corners, margin, math.isqrt(len(numbers) - 1) + 1)
 
 
-def _packed_group(group: ChannelGroup, packing: Packing) -> ChannelGroup | None:
-    """There is none if a tile has little to learn from."""
-    source = np.broadcast_to(True, group.mask.shape) if group.source is None else group.source
+def _packed_group(group: ChannelGroup, packing: Packing, categorical: bool | None) -> ChannelGroup | None:
+    """There is none if a tile has little to learn from, or would be taken for a class map on its own."""
+    side, count = packing.side, packing.corners.shape[1]
+    source = packing.read(np.broadcast_to(True, group.mask.shape) if group.source is None else group.source)
+    source[::side] = source[:, ::side] = 0  # The steps between tiles would pass for roughness.
     packed = replace(
         group,
         image=packing.read(group.image),
         mask=packing.read(group.mask),
-        source=packing.read(source),
+        source=source,
         hidden=None if group.hidden is None else packing.read(group.hidden),
     )
-    usable = read_group(packed, Window.of(whole_box(packed.mask.shape)))[2]
-    columns = usable.reshape(-1, packing.side, usable.shape[1]).sum(axis=1, dtype=np.uint8)
-    counts = columns.reshape(-1, packing.side).sum(axis=1)[: packing.corners.shape[1]]
-    return packed if counts.min() >= packing.margin**2 else None
+    packed.mask[::side] = packed.mask[:, ::side] = 0
+    values, _, usable = read_group(packed, Window.of(whole_box(source.shape)))
+
+    def in_each_tile(flags: Bools) -> Array:
+        columns = flags.reshape(-1, side, flags.shape[1]).sum(axis=1, dtype=np.uint8)
+        return columns.reshape(-1, side).sum(axis=1)[:count]
+
+    known = in_each_tile(usable)
+    if known.min() < packing.margin**2:
+        return None
+    if categorical is None:
+        first = values[..., 0].astype(np.int32)
+        steps, paired = np.abs(first - np.roll(first, 1, axis=0)), usable & np.roll(usable, 1, axis=0)
+        repeats, jumps = in_each_tile(paired & (steps == 0)), in_each_tile(paired & (steps > 1))
+        for number in np.flatnonzero((repeats > LEAST_REPEATS * known) & (jumps > 0)).tolist():
+            top, left = (side * place for place in divmod(number, packing.across))
+            box = slice(top, top + side), slice(left, left + side)
+            tile = Crop(Window.of(box), values[box], usable[box], ~usable[box] * np.uint8(EXCLUDED))
+            if any(is_class_map for _, is_class_map in split_by_kind(tile, None)):
+                return None
+    return packed

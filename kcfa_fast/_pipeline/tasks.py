@@ -138,6 +138,7 @@ def _fill_region(
                 between = partial(read_between, crop.window, named, coding, image, others.images)
                 blend_with_time(canvas, crop.usable, variance, between, kernels)
         else:
+            own_options = replace(own_options, texture=options.texture)
             variance = METHODS[options.method].fill(canvas, own_options, kernels, scope)
         filled = canvas.flat.take(holes, axis=1)
         values[channels] = coding.values(filled)

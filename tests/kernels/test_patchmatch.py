@@ -30,4 +30,4 @@ def test_match_and_vote_agree_with_their_reference(kernels, y, x, turn):
     assert_array_equal(ours.found, theirs.found)
     assert not ours.barred.take(ours.found).any()
     shifts = np.random.default_rng(turn).random((len(ours.features), len(ours.nodes)), np.float32)
-    assert_allclose(*(field.vote(field.features, shifts, 2) for field in (ours, theirs)), atol=1e-4)
+    assert_allclose(*(field.vote(field.features, 2, shifts) for field in (ours, theirs)), atol=1e-4)

@@ -59,7 +59,7 @@ def add_texture(
         return offsets
     # Data that is smooth only in places, such as between a pattern's marks, still has texture.
     exact_share = found.exact.compress(target_region, axis=1).mean(axis=1, keepdims=True)
-    strength = 1 - found.exact * (exact_share > MOSTLY_EXACT)
+    strength = 1 - found.exact * ((exact_share > MOSTLY_EXACT) & (plan.pattern is None))
     total, rest = np.count_nonzero(target_region), target_region.copy()
     if (unbounded := target_region & found.unbounded).any():
         rest[unbounded] = ~mirror_known(canvas, holes.pixels[unbounded])

@@ -23,6 +23,7 @@ def fill(canvas: Canvas, options: Options, kernels: Kernels, scope: TaskScope) -
     large = find_large(canvas, options, kernels)
     if large is None:
         return fill_directly(canvas, options, kernels, scope).variance
+    options = options.for_measurements() if options.categorical else options
     errors = Canvas(np.zeros_like(canvas.planes), canvas.state) if options.return_error else None
     work = Canvas(canvas.planes, canvas.state.copy())
     scope = scope.share(1 / len(canvas.holes))

@@ -35,6 +35,7 @@ class TextureParams:
 
     # Repeated patterns
     repeat_fit: float = 0.5  # how well a shift must fit the surroundings, from 0 for chance to 1
+    stripes_fit: float = 0.9  # and for stripes, which are better drawn as lines unless they are regular
 
     # Voting
     band_sigma: float = 2.0  # parts the fine detail from the tones

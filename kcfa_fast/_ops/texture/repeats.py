@@ -87,8 +87,8 @@ def _good_shifts(fits: Array, kernels: Kernels) -> list[Array]:
     is_repeat = (both_ways > PARAMS.repeat_fit) & (_lowest_on_way(fits, peaks - middle) < 0)
     angles = np.linspace(0, np.pi, 48, endpoint=False)
     rays = np.array([np.sin(angles), np.cos(angles)]).T * min(2 * RING, *(middle - 1))
-    are_stripes = _lowest_on_way(fits, rays).max() > PARAMS.repeat_fit  # Lines and the estimate carry those.
-    if are_stripes or not is_repeat.any():
+    are_stripes = _lowest_on_way(fits, rays).max() > PARAMS.repeat_fit
+    if not (is_repeat & (both_ways > (PARAMS.stripes_fit if are_stripes else 0))).any():
         return []
     return [peak - middle + _vertex(fits, *peak) for peak in peaks]
 
