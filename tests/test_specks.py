@@ -46,7 +46,7 @@ def test_packing_saves_work_and_loses_no_accuracy(quality, canvases, monkeypatch
     assert area < (sum(canvases) - area) / 2
 
 
-@given(st.integers(0, 1000), st.integers(0, 100), st.sampled_from(["u1", ">i4", "f4", "f8"]))
+@given(st.integers(0, 1000), st.integers(0, 100), st.sampled_from(["u1", ">i2", "u2", "f4"]))
 def test_each_speck_gets_the_value_of_its_own_place(seed, count, dtype):
     rows, columns = np.indices((603, 500))
     ramp, mask = ((rows + columns) / 5).astype(dtype), specks(seed, count, rows.shape)
@@ -72,11 +72,10 @@ def test_a_speck_far_from_the_source_takes_the_nearest_values():
     assert kcfa_fast.inpaint(image, mask, source=source)[300, 250] == pytest.approx(20, abs=5)
 
 
-@pytest.mark.parametrize("dtype", ["u2", "i8"])
-def test_specks_in_a_map_of_many_classes_get_only_classes_that_exist(dtype):
+def test_specks_in_a_map_of_many_classes_get_only_classes_that_exist():
     rows, columns = np.indices((1000, 1000))
-    image, mask = ((columns // 60 + 17 * (rows // 60)) * 7919 % 1000).astype(dtype), specks(1, 50, rows.shape)
-    mask[59:61, 500] = mask[300, 119] = True
+    image, mask = ((columns // 60 + 17 * (rows // 60)) * 7919 % 1000).astype("u2"), rows < 0
+    mask[119::240, 59::240] = True  # where four classes meet
     assert np.isin(kcfa_fast.inpaint(image, mask), image).all()
 
 

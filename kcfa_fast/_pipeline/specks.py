@@ -23,6 +23,7 @@ from .window import Crop, RegionResult, Window, read_group
 
 LARGEST = 9  # missing pixels in a block
 USUAL = 2  # and their mean; larger holes gain from a wider search than a tile allows
+NOISE = 4  # a step that the blacks of a photograph make, which are mostly constant too
 LEAST_SAVING = 2  # the specks' bounding box, over the packed area
 
 
@@ -123,10 +124,15 @@ def _packed_group(group: ChannelGroup, packing: Packing, categorical: bool | Non
     if known.min() < packing.margin**2:
         return None
     if categorical is None:
-        first = values[..., 0].astype(np.int32)
-        steps, paired = np.abs(first - np.roll(first, 1, axis=0)), usable & np.roll(usable, 1, axis=0)
-        repeats, jumps = in_each_tile(paired & (steps == 0)), in_each_tile(paired & (steps > 1))
-        for number in np.flatnonzero((repeats > LEAST_REPEATS * known) & (jumps > 0)).tolist():
+        first, (repeats, jumps) = values[..., 0].astype(np.int32), np.zeros((2, count), np.uint64)
+        for axis in 0, 1:
+            steps, paired = np.abs(first - np.roll(first, 1, axis)), usable & np.roll(usable, 1, axis)
+            repeats += in_each_tile(paired & (steps == 0))
+            jumps += in_each_tile(paired & (steps > NOISE))
+        # An edge that reaches the tile's middle is at least as long as the margin.
+        for number in np.flatnonzero(
+            (repeats > 2 * LEAST_REPEATS * known) & (jumps >= packing.margin)
+        ).tolist():
             top, left = (side * place for place in divmod(number, packing.across))
             box = slice(top, top + side), slice(left, left + side)
             tile = Crop(Window.of(box), values[box], usable[box], ~usable[box] * np.uint8(EXCLUDED))

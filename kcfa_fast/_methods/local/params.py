@@ -46,7 +46,7 @@ class LocalParams:
     filled: tuple[float, float] = (0.3, 0.003)  # of one that an earlier patch has filled
     least_weight: float = 0.015  # of the heaviest pixel's; lighter ones are left out
     search_cut: float = 0.5  # the search thins lighter pixels out in proportion, and counts them as this
-    search_budget: int = 18  # and thins further, to leave about this many pixels at most
+    search_budget: int = 32  # and thins further, to leave about this many pixels at most
     salience: float = 0.6  # the share of that choice that goes by contrast, so that a thin line is not missed
 
     # Search
@@ -143,6 +143,7 @@ PRESETS = {
         thin_depth=8,
         texture_sweeps=1,
         least_weight=0.05,
+        search_budget=24,
         filled=(0.1, 0.003),
         ridge_by_penalty=2.0,
         ridge_by_distance=0.4,

@@ -17,6 +17,8 @@ LONGEST_SIDE = 128  # shifts are found at a size no larger than this
 RING = 8  # pixels round the hole, at that size, that a shift must fit
 LEAST_OVERLAP = 0.3  # the share of the ring that it must take to known pixels
 MOST_SHIFTS = 16
+TIE = 0.01  # fits that differ by less are as good as each other
+GOLDEN = (5**0.5 - 1) / 2  # the fractions of its multiples are evenly spread
 FFT_STEP = 32  # its multiples up to twice the longest side have only small factors
 
 
@@ -81,7 +83,9 @@ def _good_shifts(fits: Array, kernels: Kernels) -> list[Array]:
     is_peak = (plane == kernels.maximum(plane, 2))[0] & (fits > PARAMS.repeat_fit / 2)
     peaks = np.argwhere(is_peak[1:-1, 1:-1]) + 1
     peaks = peaks[(peaks != middle).any(axis=1)]
-    peaks = peaks[np.argsort(-fits[tuple(peaks.T)], kind="stable")[:MOST_SHIFTS]]
+    # In an exact pattern all the peaks tie, and the first ones would all point one way.
+    ranks = TIE * (np.arange(len(peaks)) * GOLDEN % 1) - fits[tuple(peaks.T)]
+    peaks = peaks[np.argsort(ranks, kind="stable")[:MOST_SHIFTS]]
     # Any shift fits a flat sky, and any along an edge fits that. A repeat fits both ways, and not on the way.
     both_ways = np.minimum(fits[tuple(peaks.T)], fits[tuple((2 * middle - peaks).T)])
     is_repeat = (both_ways > PARAMS.repeat_fit) & (_lowest_on_way(fits, peaks - middle) < 0)
