@@ -136,6 +136,6 @@ def _packed_group(group: ChannelGroup, packing: Packing, categorical: bool | Non
             top, left = (side * place for place in divmod(number, packing.across))
             box = slice(top, top + side), slice(left, left + side)
             tile = Crop(Window.of(box), values[box], usable[box], ~usable[box] * np.uint8(EXCLUDED))
-            if any(is_class_map for _, is_class_map in split_by_kind(tile, None)):
+            if split_by_kind(tile.select([0]), None) == [([0], True)]:
                 return None
     return packed
