@@ -25,13 +25,14 @@ def fill(canvas: Canvas, options: Options, kernels: Kernels, scope: TaskScope) -
         return fill_directly(canvas, options, kernels, scope).variance
     options = options.for_measurements() if options.categorical else options
     errors = Canvas(np.zeros_like(canvas.planes), canvas.state) if options.return_error else None
-    work = Canvas(canvas.planes, canvas.state.copy())
-    scope = scope.share(1 / len(canvas.holes))
+    work, halvings, scope = canvas, large.halvings, scope.share(1 / len(canvas.holes))
     if np.count_nonzero(large.flags) < len(canvas.holes):
+        work = Canvas(canvas.planes, canvas.state.copy())
         np.copyto(work.state, EXCLUDED, where=large.flags)
         _fill_by_tiles(work, CONTEXT + 2 * large.least_depth, errors, options, kernels, scope)
         np.copyto(work.state, HOLE, where=large.flags)
-    variance = fill_reduced(work, large.halvings, options, kernels, scope.share(len(work.holes)))
+    del large  # to free its plane
+    variance = fill_reduced(work, halvings, options, kernels, scope.share(len(work.holes)))
     if errors is None or variance is None:
         return None
     errors.put(work.holes, variance)
