@@ -11,7 +11,7 @@ from scipy import ndimage
 
 from kcfa_fast._core.boxes import grow
 from kcfa_fast._core.options import check_integer
-from kcfa_fast._core.tiles import flags_by_tiles, tiles
+from kcfa_fast._core.tiles import any_in_blocks, flags_by_tiles, tiles
 from kcfa_fast._core.types import Bools, Box
 
 __all__ = ["inner_gaps", "narrow_gaps"]
@@ -54,7 +54,7 @@ def inner_gaps(gaps: Any, bridge: int = 32) -> Bools:
 
     blocks = np.zeros([-(-length // _BLOCK) for length in framed], bool)
     for rows, columns in tiles(framed):
-        y, x = _marked_blocks(squares((rows, columns)))
+        y, x = np.nonzero(any_in_blocks(squares((rows, columns)), _BLOCK, _BLOCK))
         blocks[rows.start // _BLOCK + y, columns.start // _BLOCK + x] = True
     labels = ndimage.label(blocks)[0]
     outer = labels == labels[0, 0]
@@ -112,10 +112,3 @@ def _checked(gaps: Any) -> Any:
     if len(gaps.shape) != 2:
         raise ValueError(f"gaps must have shape (H, W), got {gaps.shape}; give each band's own")
     return gaps
-
-
-def _marked_blocks(flags: Bools) -> tuple[Any, ...]:
-    """The rows and columns of the blocks that hold a flag."""
-    for axis in (0, 1) if flags.any() else ():
-        flags = np.logical_or.reduceat(flags, np.arange(0, flags.shape[axis], _BLOCK), axis=axis)
-    return np.nonzero(flags)

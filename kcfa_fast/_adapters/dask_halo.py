@@ -11,6 +11,7 @@ from scipy.ndimage import distance_transform_edt
 from kcfa_fast._core.boxes import grow, within
 from kcfa_fast._core.nodata import has_data
 from kcfa_fast._core.options import Inputs, Options
+from kcfa_fast._core.tiles import any_in_blocks
 from kcfa_fast._core.types import Array, Bools, Box
 from kcfa_fast._pipeline.regions import BLOCK, CONTEXT, OVERLAP, context_for
 
@@ -140,7 +141,7 @@ def _depth(
         own = np.zeros_like(missing)
         core = within(layout.window(beyond), window)
         own[core] = missing[core]
-        depth = _furthest(_blocks(own), _blocks(usable))
+        depth = _furthest(any_in_blocks(own, BLOCK, BLOCK), any_in_blocks(usable, BLOCK, BLOCK))
         if depth <= margin or window == layout.extent or margin > (layout.depth_limit or math.inf):
             return depth
         margin *= 2
@@ -156,16 +157,6 @@ def _check_width(layout: Layout, depth: float) -> None:
             f"{side} pixels across, too wide for these chunks; rechunk to at least its width, "
             f"such as {enough} x {enough}, or leave it out of the mask"
         )
-
-
-def _blocks(flags: Bools) -> Bools:
-    """Which blocks have a flag set, for each channel."""
-    for _ in range(2):
-        blocks = flags[::BLOCK].copy()
-        for line in range(1, BLOCK):
-            blocks[: len(flags[line::BLOCK])] |= flags[line::BLOCK]
-        flags = blocks.swapaxes(0, 1)
-    return flags
 
 
 def _furthest(holes: Bools, usable: Bools) -> float:

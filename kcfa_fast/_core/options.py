@@ -73,6 +73,10 @@ class Options:
         """With no texture, unless it was asked for."""
         return replace(self, texture=False) if self.texture is None and not self.texture_from else self
 
+    def for_plain_classes(self) -> Options:
+        """For a fill that cannot tell a pattern, which is the only texture that classes get by default."""
+        return self.for_measurements() if self.categorical else self
+
     @property
     def is_guided(self) -> bool:
         """Whether channels guide each other. The papers' methods are kept as they were published."""

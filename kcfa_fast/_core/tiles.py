@@ -17,6 +17,16 @@ def tiles(shape: tuple[int, ...], side: int = TILE) -> Iterator[Box]:
         yield slice(top, min(top + side, shape[0])), slice(left, min(left + side, shape[1]))
 
 
+def any_in_blocks(flags: Bools, height: int, width: int) -> Bools:
+    """Which blocks of the first two axes have a flag set. The last ones may be cut short."""
+    for side in height, width:  # several times faster than `reduceat` down the rows
+        blocks = flags[::side].copy()
+        for line in range(1, side):
+            blocks[: len(flags[line::side])] |= flags[line::side]
+        flags = blocks.swapaxes(0, 1)
+    return flags
+
+
 def flags_by_tiles(shape: tuple[int, ...], margin: int, function: Callable[[Box], Any]) -> Bools:
     """Assemble the flags that a function gives for boxes, each of which has a margin round its tile.
 

@@ -33,7 +33,15 @@ class Packing:
 
     corners: Pixels  # (2, N), of the tiles in the image; they may lie beyond its edges
     margin: int  # round each block
-    across: int  # tiles in a row
+
+    @property
+    def count(self) -> int:
+        return self.corners.shape[1]
+
+    @property
+    def across(self) -> int:
+        """The tiles in a row."""
+        return math.isqrt(self.count - 1) + 1
 
     @property
     def side(self) -> int:
@@ -41,14 +49,18 @@ class Packing:
 
     def read(self, array: Array) -> Array:
         """The packed array, with zeros where the image has no pixels."""
-        side, (height, width) = self.side, array.shape[:2]
-        down = -(-self.corners.shape[1] // self.across)
-        packed = np.zeros((down * side, self.across * side, *array.shape[2:]), array.dtype)
+        side, across, (height, width) = self.side, self.across, array.shape[:2]
+        packed = np.zeros((-(-self.count // across) * side, across * side, *array.shape[2:]), array.dtype)
         for number, (top, left) in enumerate(self.corners.T.tolist()):
             part = array[max(top, 0) : min(top + side, height), max(left, 0) : min(left + side, width)]
-            y, x = number // self.across * side - min(top, 0), number % self.across * side - min(left, 0)
+            y, x = number // across * side - min(top, 0), number % across * side - min(left, 0)
             packed[y : y + part.shape[0], x : x + part.shape[1]] = part
         return packed
+
+    def in_each_tile(self, flags: Bools) -> Array:
+        """How many of a packed plane's flags are set."""
+        columns = flags.reshape(-1, self.side, flags.shape[1]).sum(axis=1, dtype=np.uint8)
+        return columns.reshape(-1, self.side).sum(axis=1)[: self.count]
 
     def in_image(self, rows: Array, columns: Array) -> tuple[Bools, Pixels]:
         """Which of some packed pixels lie in their tile's own block, and the places of those, as (2, N)."""
@@ -98,12 +110,12 @@ def _packing(mask: Array, margin: int) -> Packing | None:
     if LEAST_SAVING * len(numbers) * side**2 > (np.ptp(rows) + side) * (np.ptp(columns) + side):
         return None
     corners = BLOCK * np.array(np.divmod(numbers, mask.shape[1])) - margin
-    return Packing(corners, margin, math.isqrt(len(numbers) - 1) + 1)
+    return Packing(corners, margin)
 
 
 def _packed_group(group: ChannelGroup, packing: Packing, categorical: bool | None) -> ChannelGroup | None:
     """There is none if a tile has little to learn from, or would be taken for a class map on its own."""
-    side, count = packing.side, packing.corners.shape[1]
+    side = packing.side
     source = packing.read(np.broadcast_to(True, group.mask.shape) if group.source is None else group.source)
     source[::side] = source[:, ::side] = 0  # The steps between tiles would pass for roughness.
     packed = replace(
@@ -115,27 +127,26 @@ def _packed_group(group: ChannelGroup, packing: Packing, categorical: bool | Non
     )
     packed.mask[::side] = packed.mask[:, ::side] = 0
     values, _, usable = read_group(packed, Window.of(whole_box(source.shape)))
-
-    def in_each_tile(flags: Bools) -> Array:
-        columns = flags.reshape(-1, side, flags.shape[1]).sum(axis=1, dtype=np.uint8)
-        return columns.reshape(-1, side).sum(axis=1)[:count]
-
-    known = in_each_tile(usable)
+    known = packing.in_each_tile(usable)
     if known.min() < packing.margin**2:
         return None
-    if categorical is None:
-        first, (repeats, jumps) = values[..., 0].astype(np.int32), np.zeros((2, count), np.uint64)
-        for axis in 0, 1:
-            steps, paired = np.abs(first - np.roll(first, 1, axis)), usable & np.roll(usable, 1, axis)
-            repeats += in_each_tile(paired & (steps == 0))
-            jumps += in_each_tile(paired & (steps > NOISE))
-        # An edge that reaches the tile's middle is at least as long as the margin.
-        for number in np.flatnonzero(
-            (repeats > 2 * LEAST_REPEATS * known) & (jumps >= packing.margin)
-        ).tolist():
-            top, left = (side * place for place in divmod(number, packing.across))
-            box = slice(top, top + side), slice(left, left + side)
-            tile = Crop(Window.of(box), values[box], usable[box], ~usable[box] * np.uint8(EXCLUDED))
-            if split_by_kind(tile.select([0]), None) == [([0], True)]:
-                return None
-    return packed
+    return None if categorical is None and _any_class_map(values[..., :1], usable, known, packing) else packed
+
+
+def _any_class_map(values: Array, usable: Bools, known: Array, packing: Packing) -> bool:
+    """Whether a tile of one packed channel is one. Only those with patches and an edge are tested."""
+    side, plane = packing.side, values[..., 0].astype(np.int32)
+    repeats, jumps = np.zeros((2, packing.count), np.uint64)
+    for axis in 0, 1:
+        steps, paired = np.abs(plane - np.roll(plane, 1, axis)), usable & np.roll(usable, 1, axis)
+        repeats += packing.in_each_tile(paired & (steps == 0))
+        jumps += packing.in_each_tile(paired & (steps > NOISE))
+    # An edge that reaches the tile's middle is at least as long as the margin.
+    likely = (repeats > 2 * LEAST_REPEATS * known) & (jumps >= packing.margin)
+    for number in np.flatnonzero(likely).tolist():
+        top, left = (side * place for place in divmod(number, packing.across))
+        box = slice(top, top + side), slice(left, left + side)
+        tile = Crop(Window.of(box), values[box], usable[box], ~usable[box] * np.uint8(EXCLUDED))
+        if split_by_kind(tile, None) == [([0], True)]:
+            return True
+    return False

@@ -125,20 +125,21 @@ def _fill_region(
         canvas, scope = coding.canvas, TaskScope(pool, threads, task.missing * len(channels) / len(values))
         holes = canvas.holes
         variance: Floats | None
-        own_options = replace(options.for_measurements(), categorical=True) if is_class_map else options
+        own_options = replace(options, categorical=True) if is_class_map else options
         if others.are_video:
             neighbours = partial(read_neighbours, crop.window, named, coding, image, others.images)
-            variance, carried = fill_frame(canvas, neighbours, own_options, kernels, scope)
+            variance, carried = fill_frame(
+                canvas, neighbours, own_options.for_plain_classes(), kernels, scope
+            )
         elif others.images or (options.is_guided and (len(image.groups) > 1 or image.guide)):
             every = list(range(len(canvas.planes)))
             planes = [every] * len(named) if is_class_map else [[plane] for plane in every]
             guides = read_guides(part, named, planes, image, others.images, options.is_guided, kernels)
-            variance = fill_guided(canvas, guides, own_options, kernels, scope)
+            variance = fill_guided(canvas, guides, own_options.for_plain_classes(), kernels, scope)
             if others.images:
                 between = partial(read_between, crop.window, named, coding, image, others.images)
                 blend_with_time(canvas, crop.usable, variance, between, kernels)
         else:
-            own_options = replace(own_options, texture=options.texture)
             variance = METHODS[options.method].fill(canvas, own_options, kernels, scope)
         filled = canvas.flat.take(holes, axis=1)
         values[channels] = coding.values(filled)

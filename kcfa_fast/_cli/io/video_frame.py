@@ -5,6 +5,7 @@ from typing import Any
 import av
 import numpy as np
 
+from kcfa_fast._core.tiles import any_in_blocks
 from kcfa_fast._core.types import Array, Bools
 
 from .picture import Picture, as_displayed, as_stored
@@ -81,11 +82,11 @@ class Frame:
 
     def whole_blocks(self, marks: Bools) -> Bools:
         """Marks on the displayed frame as it is stored, with every pixel that shares their chroma."""
-        marks = as_stored(marks, self.orientation)
-        for axis, side in enumerate(self._block):
-            blocks = np.logical_or.reduceat(marks, range(0, marks.shape[axis], side), axis)
-            marks = blocks.repeat(side, axis)[: self.shape[0], : self.shape[1]]
-        return np.ascontiguousarray(marks)
+        height, width = self._block
+        blocks = any_in_blocks(as_stored(marks, self.orientation), height, width)
+        return np.ascontiguousarray(
+            blocks.repeat(height, 0).repeat(width, 1)[: self.shape[0], : self.shape[1]]
+        )
 
     def put(self, rows: Array, columns: Array, values: Array, marks: Bools) -> None:
         """Note the (C, N) fills of whole blocks. Only the marked ones among them change their luma."""

@@ -38,9 +38,12 @@ def fill_directly(canvas: Canvas, options: Options, kernels: Kernels, scope: Tas
     region = texture_region(holes, options.texture)
     if region is None:
         return _fill(canvas, holes, None, options, kernels, scope)
-    plan, lines = plan_texture(canvas, holes, region, not options.texture_from, kernels, scope)
-    if options.categorical and options.texture is None and plan.pattern is None:
-        return _fill(canvas, holes, None, options, kernels, scope)  # Of a drawing, only a pattern is copied.
+    only_pattern = bool(options.categorical) and options.texture is None
+    plan, lines = plan_texture(
+        canvas, holes, region, not options.texture_from, not only_pattern, kernels, scope
+    )
+    if only_pattern and plan.pattern is None:
+        return _fill(canvas, holes, None, options, kernels, scope)
     if lines:
         return _fill_with_lines(canvas, holes, plan, lines, options, kernels, scope)
     return _fill(canvas, holes, plan, options, kernels, scope)

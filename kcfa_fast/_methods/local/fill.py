@@ -23,7 +23,7 @@ def fill(canvas: Canvas, options: Options, kernels: Kernels, scope: TaskScope) -
     large = find_large(canvas, options, kernels)
     if large is None:
         return fill_directly(canvas, options, kernels, scope).variance
-    options = options.for_measurements() if options.categorical else options
+    options = options.for_plain_classes()
     errors = Canvas(np.zeros_like(canvas.planes), canvas.state) if options.return_error else None
     work, halvings, scope = canvas, large.halvings, scope.share(1 / len(canvas.holes))
     if np.count_nonzero(large.flags) < len(canvas.holes):

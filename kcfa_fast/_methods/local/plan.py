@@ -29,7 +29,13 @@ class TexturePlan(NamedTuple):
 
 
 def plan_texture(
-    canvas: Canvas, holes: Holes, region: Bools, with_structure: bool, kernels: Kernels, scope: TaskScope
+    canvas: Canvas,
+    holes: Holes,
+    region: Bools,
+    with_structure: bool,
+    with_lines: bool,
+    kernels: Kernels,
+    scope: TaskScope,
 ) -> tuple[TexturePlan, list[Line]]:
     """Also the lines that cross the region, unless it lies in a pattern."""
     is_plain = partial(_any_plain, canvas, holes.pixels[region & holes.deep], kernels)
@@ -37,6 +43,8 @@ def plan_texture(
         return TexturePlan(region, is_plain()), []
     reduce = partial(Reduced.of, canvas, holes.pixels[region], principal_axes(canvas, COLOURS), kernels)
     small, any_plain = scope.both(reduce, is_plain)
+    if not with_lines:
+        return TexturePlan(region, any_plain, find_pattern(small, kernels)), []
     lines, pattern = scope.both(partial(find_lines, small, kernels), partial(find_pattern, small, kernels))
     return TexturePlan(region, any_plain, pattern), lines if pattern is None else []
 

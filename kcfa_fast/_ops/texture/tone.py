@@ -27,14 +27,15 @@ def tone_pull(
     field: NearestNeighbourField, level: FeatureLevel, tones: Floats, colours: int, kernels: Kernels
 ) -> Pull:
     """Towards the estimate's ``tones``, whose first planes are colours."""
+    if level.repeats:
+        none = np.zeros((len(tones), len(field.nodes)), np.float32)
+        return Pull(none, none[0])
     flat = tones.reshape(len(tones), -1)
     grid = np.zeros((len(tones) + 1, field.matches.size), np.float32)
     grid[:-1, field.nodes] = flat.take(field.centres, axis=1) - flat.take(field.found, axis=1)
     grid[-1, field.nodes] = 1
     grid = kernels.blur(grid.reshape(-1, *field.grid), PARAMS.band_sigma / field.stride).reshape(grid.shape)
     gaps = grid[:-1].take(field.nodes, axis=1) / grid[-1].take(field.nodes)
-    if level.repeats:
-        return Pull(gaps, np.zeros(len(field.nodes), np.float32))
 
     trust = np.exp(-((level.depth.take(field.centres) / PARAMS.trust_depth) ** 2))
     strayed = (gaps[:colours] ** 2).mean(axis=0)
