@@ -1,7 +1,5 @@
 """Lines and patterns in deep holes, extended canvases, and steering the texture."""
 
-import tracemalloc
-
 import dask.array as da
 import numpy as np
 import pytest
@@ -9,7 +7,7 @@ import xarray as xr
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
-from scenes import canvas_of, disc, rmse
+from scenes import canvas_of, disc, peak_bytes, rmse
 from scipy import ndimage
 from skimage import data
 
@@ -187,11 +185,7 @@ def test_thin_holes_beside_a_large_one_are_filled_at_full_size():
 def test_a_hole_of_a_megapixel_takes_under_150_bytes_a_pixel():
     image, sky = meadow(2400)
     hole = disc(sky.shape, 565)
-    tracemalloc.start()
-    kcfa_fast.inpaint(image, hole, out=image)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak < 150 * hole.sum()
+    assert peak_bytes(lambda: kcfa_fast.inpaint(image, hole, out=image)) < 150 * hole.sum()
 
 
 @pytest.mark.parametrize(("period", "degrees"), [(8, 90), (12, 90), (20, 0), (12, 30), (40, 90)])
@@ -215,8 +209,4 @@ def test_an_edge_between_flat_areas_stays_sharp():
 def test_a_periodic_hole_that_covers_nearly_everything_takes_little_memory():
     image, hole = np.random.default_rng(0).random((685, 469)), np.ones((685, 469), bool)
     hole[120:140, 241:261] = False
-    tracemalloc.start()
-    kcfa_fast.inpaint(image, hole, periodic=True)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak < 1000 * hole.size
+    assert peak_bytes(lambda: kcfa_fast.inpaint(image, hole, periodic=True)) < 1000 * hole.size

@@ -65,8 +65,18 @@ def test_each_speck_has_an_error_and_hides_its_value():
     )
 
 
-def test_a_speck_far_from_the_source_takes_the_nearest_values():
-    image = np.repeat(np.linspace(0, 100, 800)[None], 600, axis=0)
+def test_each_packed_speck_has_an_error_and_hides_its_value(canvases):
+    mask = specks(0, 60)
+    noisy = (100.0 * PHOTO + np.random.default_rng(0).normal(1000, 200, PHOTO.shape)).astype("u2")
+    filled, error = kcfa_fast.inpaint(noisy, mask, return_error=True)
+    assert sum(canvases) < mask.size / 2
+    assert_array_equal(error > 0, mask)
+    assert_array_equal(filled, kcfa_fast.inpaint(noisy * ~mask[..., None], mask, return_error=True)[0])
+
+
+@pytest.mark.parametrize("dtype", ["f8", "i2"])
+def test_a_speck_far_from_the_source_takes_the_nearest_values(dtype):
+    image = np.repeat(np.linspace(0, 100, 800)[None], 600, axis=0).astype(dtype)
     mask, source = specks(0, 30, image.shape), np.abs(image - 50) > 30
     mask[300, 250] = True
     assert kcfa_fast.inpaint(image, mask, source=source)[300, 250] == pytest.approx(20, abs=5)
