@@ -64,7 +64,7 @@ ESTIMATE: dict[str, Switch] = {
     "plain holes (for documents)": {f"{LOCAL}.plain.SHORTEST_BOUNDARY": NEVER},
 }
 TEXTURE_PASS: dict[str, Switch] = {
-    "the same random numbers (the noise of this table)": {"texture.radius": 33},
+    "the same random numbers (the noise of this table)": {"texture.radius": 47},
     "the pyramid": {"texture.coarsest_depth": NEVER},
     "a least number of sources": {"texture.fewest_sources": 1},
     "gradient energies": {"texture.energy_weight": 0.01},
